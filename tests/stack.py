@@ -84,8 +84,9 @@ class Program:
 class Stack:
     """`tsne up` on a free port, with its data in `folder`. Keywords are settings, as in `max_rows=10`."""
 
-    def __init__(self, folder, *, workers=1, **settings):
+    def __init__(self, folder, *, workers=1, command=TSNE, **settings):
         self.folder = folder
+        self.command = command
         self.workers = workers
         self.settings = {"port": free_port(), "data_dir": folder / "data", **settings}
         self.url = f"http://127.0.0.1:{self.settings['port']}"
@@ -111,7 +112,8 @@ class Stack:
     def run(self, *arguments, **settings):
         """Start another `tsne` command, with this stack's settings but for those given."""
         log_path = self.folder / f"{len(self.programs)}-{arguments[0]}.log"
-        self.programs.append(Program([*TSNE, *arguments], environment(**self.settings | settings), log_path))
+        env = environment(**self.settings | settings)
+        self.programs.append(Program([*self.command, *arguments], env, log_path))
         return self.programs[-1]
 
     def add_worker(self, lane, *, wait=True, **settings):
