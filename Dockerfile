@@ -10,6 +10,7 @@ WORKDIR /src
 COPY requirements.txt ./
 RUN pip install --no-cache-dir --requirement requirements.txt
 COPY pyproject.toml README.md LICENSE ./
+COPY common common
 COPY service service
 COPY worker worker
 RUN pip install --no-cache-dir --no-deps .

@@ -7,11 +7,11 @@ from flask import Flask, Response, request
 from flask.json.provider import JSONProvider
 
 from tsne_api import page
-from tsne_api.access import guard
 from tsne_api.capacity import Capacity
-from tsne_api.lingering import linger
-from tsne_api.problems import answer_errors_with_problems
-from tsne_api.request_log import log_requests
+from tsne_api.http.access import guard
+from tsne_api.http.lingering import linger
+from tsne_api.http.problems import answer_errors_with_problems
+from tsne_api.http.request_log import log_requests
 from tsne_api.views import jobs, operations, reference, results, submissions
 from tsne_jobs.settings import Settings
 from tsne_jobs.store import Store

@@ -10,10 +10,9 @@ from flask import request
 from marshmallow import EXCLUDE, Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
 
-from tsne_api.problems import Problem
-from tsne_core.errors import InputError
-from tsne_core.options import Options
-from tsne_core.parameters import (
+from tsne_api.http.problems import Problem
+from tsne_base.errors import InputError
+from tsne_base.parameters import (
     Choice,
     Flag,
     Number,
@@ -23,10 +22,11 @@ from tsne_core.parameters import (
     parameters_of,
     unknown_parameter,
 )
+from tsne_core.planning.options import Options
 from tsne_formats.options import ReadOptions, ResultOptions
-from tsne_formats.plot_options import PlotOptions
 from tsne_jobs.options import FitJobOptions, JobOptions
 from tsne_jobs.record import Status
+from tsne_plots.options import PlotOptions
 
 MAX_WAIT = 60
 MAX_ERRORS = 20

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import product
 from typing import Literal, get_args
 
-from tsne_api.problems import Problem
+from tsne_api.http.problems import Problem
 from tsne_jobs.settings import Settings
 
 Work = Literal["reading", "writing", "drawing"]

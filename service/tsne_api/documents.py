@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import INCLUDE, Schema, fields, validate
 
 from tsne_api.arguments import Arguments
-from tsne_core.options import Options
+from tsne_core.planning.options import Options
 from tsne_jobs.record import Job, Kind, Status
 
 LINKS = ("result", "preview", "plot", "cancel", "transform")

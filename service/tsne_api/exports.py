@@ -7,12 +7,12 @@ from flask import g
 
 from tsne_api.context import current_capacity, current_store
 from tsne_formats.options import ResultOptions
-from tsne_formats.plot_options import PlotOptions
-from tsne_formats.result import Result
-from tsne_formats.writing import write_result
+from tsne_formats.output.result import Result
+from tsne_formats.output.writing import write_result
 from tsne_jobs.errors import NotFoundError
 from tsne_jobs.record import Job, Kind
 from tsne_jobs.store import Preview
+from tsne_plots.options import PlotOptions
 
 LARGE_ROWS = 50_000
 PREVIEW_ROWS = 5_000
@@ -29,7 +29,7 @@ def result_file(job: Job, options: ResultOptions) -> bytes:
 
 def picture(job: Job, options: PlotOptions) -> bytes:
     # matplotlib takes longer to load than all the rest of the API.
-    from tsne_formats.plot import draw_plot
+    from tsne_plots.figure import draw_plot
 
     with current_capacity().turn("drawing", large=_is_large(job)):
         return draw_plot(

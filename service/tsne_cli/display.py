@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tsne_formats.plot_options import ALGORITHM_NAMES
+from tsne_plots.options import ALGORITHM_NAMES
 
 ShowProgress = Callable[[str, float], None]
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
+from tsne_base.errors import InputError
 from tsne_cli.failures import explained
 from tsne_cli.flags import Command, flag_name, flags_for, given
 from tsne_cli.inputs import SOURCE, metadata_flag, on_disk
 from tsne_cli.outputs import Outputs, output_flags
 from tsne_cli.remote import connect, deliver, no_wait_flag, service_flags
-from tsne_core.errors import InputError
-from tsne_core.options import Options
+from tsne_core.planning.options import Options
 from tsne_formats.options import ReadOptions
 from tsne_jobs.options import FitJobOptions
 

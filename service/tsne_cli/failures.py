@@ -6,8 +6,9 @@ from enum import IntEnum
 
 import click
 
+from tsne_base.errors import InputError
 from tsne_cli.display import printable
-from tsne_core.errors import DivergedError, InputError
+from tsne_core.errors import DivergedError
 
 
 class Exit(IntEnum):

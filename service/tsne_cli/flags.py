@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from tsne_core.parameters import Choice, Coordinates, Flag, Form, ListOf, Number, Parameter, parameters_of
+from tsne_base.parameters import Choice, Coordinates, Flag, Form, ListOf, Number, Parameter, parameters_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 METAVARS: dict[type[Form], str] = {Number: "NUMBER", ListOf: "A,B,...", Coordinates: "JSON"}

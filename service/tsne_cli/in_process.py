@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from tsne_base.errors import InputError
+from tsne_base.parameters import parse_parameters
 from tsne_cli.display import progress_bar, say, summarize, warn
 from tsne_cli.flags import flag_name, given
 from tsne_cli.outputs import Outputs
-from tsne_core.errors import InputError
 from tsne_core.fit import fit
-from tsne_core.options import Options
-from tsne_core.parameters import parse_parameters
+from tsne_core.planning.options import Options
 from tsne_core.warmup import announcing_compilation
 from tsne_formats.options import ReadOptions
-from tsne_formats.plot_options import PlotOptions
+from tsne_formats.output.result import Result
+from tsne_formats.output.writing import write_result
 from tsne_formats.reading import read_upload
-from tsne_formats.result import Result
 from tsne_formats.table import Table
-from tsne_formats.writing import write_result
+from tsne_plots.options import PlotOptions
 
 COMPILING = "Compiling the kernels for this machine. That takes a minute, and happens only once."
 
@@ -43,7 +43,7 @@ def embed_in_process(file: Path, metadata: Path | None, params: Mapping[str, Any
     )
 
     def plot(plot_options: PlotOptions) -> bytes:
-        from tsne_formats.plot import draw_plot
+        from tsne_plots.figure import draw_plot
 
         return draw_plot(
             result, plot_options, algorithm=options.algorithm, quality=fitted.quality, title=title
@@ -71,7 +71,7 @@ def _rehearse(table: Table, outputs: Outputs) -> None:
     if outputs.result_path:
         write_result(Result(np.zeros((1, 2))), outputs.result_options)
     if outputs.plot_path:
-        from tsne_formats.plot_colors import choose_coloring
+        from tsne_plots.colors import choose_coloring
 
         zeros = np.zeros(table.features.shape[0])
         blank = Result.of(table.annotations, zeros[:, None], point_quality=zeros)

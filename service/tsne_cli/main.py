@@ -4,7 +4,7 @@ import click
 
 from tsne_cli.embed import embed
 from tsne_cli.job_commands import COMMANDS as JOB_COMMANDS
-from tsne_cli.serve.commands import COMMANDS as SERVE_COMMANDS
+from tsne_cli.serve_commands import COMMANDS as SERVE_COMMANDS
 
 
 @click.group(

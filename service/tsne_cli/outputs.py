@@ -9,12 +9,12 @@ from typing import Any
 
 import click
 
+from tsne_base.errors import InputError
+from tsne_base.parameters import parse_parameters
 from tsne_cli.failures import Exit, Failure
 from tsne_cli.flags import Function, flag_name, flags_for, given
-from tsne_core.errors import InputError
-from tsne_core.parameters import parse_parameters
 from tsne_formats.options import RESULT_MEDIA_TYPES, ResultOptions
-from tsne_formats.plot_options import PLOT_MEDIA_TYPES, PlotOptions
+from tsne_plots.options import PLOT_MEDIA_TYPES, PlotOptions
 
 STANDARD_STREAM = Path("-")
 TARGET = click.Path(dir_okay=False, writable=True, allow_dash=True, path_type=Path)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tsne_base.errors import InputError
 from tsne_cli.display import ShowProgress, progress_bar, say, summarize, warn
 from tsne_cli.failures import explained_from_service
 from tsne_cli.flags import Function, given
 from tsne_cli.outputs import Outputs
-from tsne_core.errors import InputError
 from tsne_formats.options import ResultOptions
 
 if TYPE_CHECKING:

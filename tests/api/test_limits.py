@@ -11,7 +11,7 @@ import pytest
 from tests.api.calls import ROWS, WAIT, csv, npy, problem, queue
 from tests.stack import wait_for
 from tsne_api.capacity import Capacity
-from tsne_api.problems import Problem
+from tsne_api.http.problems import Problem
 from tsne_jobs.settings import Settings
 
 MIB = 2**20

@@ -14,9 +14,9 @@ import pytest
 from click.testing import CliRunner
 
 from tests.stack import TSNE, environment, free_port, wait_for
+from tsne_base.parameters import parameters_of
 from tsne_cli.main import main
-from tsne_core.options import Options
-from tsne_core.parameters import parameters_of
+from tsne_core.planning.options import Options
 from tsne_formats.options import ReadOptions
 from tsne_jobs.options import FitJobOptions
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from tsne_base.parameters import parse_parameters
 from tsne_core.fit import fit
-from tsne_core.options import Options
-from tsne_core.parameters import parse_parameters
+from tsne_core.planning.options import Options
 
 
 def embed(data, previous=None, search=None, **params):

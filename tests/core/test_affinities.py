@@ -4,10 +4,10 @@ from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 
 from tests.core.helpers import blobs, neighbor_graph
-from tsne_core.affinities import conditional_probabilities
-from tsne_core.graph import symmetrize
-from tsne_core.options import Options
-from tsne_core.prepared import prepare
+from tsne_core.affinities.perplexity import conditional_probabilities
+from tsne_core.affinities.symmetrize import symmetrize
+from tsne_core.planning.options import Options
+from tsne_core.preparing.prepared import prepare
 from tsne_core.progress import unreported
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 
 from tests.core.helpers import blobs, embed, label_error, nearest, recall
-from tsne_core.errors import InputError
-from tsne_core.matching import previous_positions
+from tsne_base.errors import InputError
+from tsne_core.planning.matching import previous_positions
 
 
 def refit(data, is_old, **params):

@@ -11,9 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tests.core.helpers import blobs, embed, label_error
+from tsne_base.errors import InputError
 from tsne_core import TSNE
-from tsne_core.errors import InputError
-from tsne_core.estimator import MapWarning, NotFittedError
+from tsne_core.errors import MapWarning, NotFittedError
 
 DATA, LABELS = blobs()
 

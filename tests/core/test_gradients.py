@@ -4,13 +4,13 @@ from scipy.spatial.distance import cdist, squareform
 from sklearn.manifold import _t_sne
 
 from tests.core.helpers import blobs, nearest
-from tsne_core.forces import as_points
-from tsne_core.forces.attraction import attract
-from tsne_core.forces.exact import ExactRepulsion
-from tsne_core.forces.mesh import MeshRepulsion
-from tsne_core.forces.tree import TreeRepulsion
-from tsne_core.objective import Objective
-from tsne_core.options import Options
+from tsne_core.layout.forces import as_points
+from tsne_core.layout.forces.attraction import attract
+from tsne_core.layout.forces.exact import ExactRepulsion
+from tsne_core.layout.forces.mesh import MeshRepulsion
+from tsne_core.layout.forces.tree import TreeRepulsion
+from tsne_core.layout.objective import Objective
+from tsne_core.planning.options import Options
 from tsne_core.progress import unreported
 
 N_ROWS = 40

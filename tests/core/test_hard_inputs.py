@@ -9,12 +9,13 @@ from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
 from tests.core.helpers import blobs, embed, label_error, neighbor_graph, recall, warning_codes
-from tsne_core.errors import DivergedError, InputError
-from tsne_core.objective import Objective
-from tsne_core.optimize import Optimizer
-from tsne_core.options import Options
+from tsne_base.errors import InputError
+from tsne_core.errors import DivergedError
+from tsne_core.layout.objective import Objective
+from tsne_core.layout.optimize import Optimizer
+from tsne_core.planning.options import Options
+from tsne_core.planning.schedule import Step
 from tsne_core.progress import unreported
-from tsne_core.schedule import Step
 
 DATA, LABELS = blobs()
 STORAGES = [np.asarray, sparse.csr_array]

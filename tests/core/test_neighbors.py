@@ -4,12 +4,12 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tests.core.helpers import blobs, embed, nearest
+from tsne_core.neighbors.ivf.quantizer import Rounding
 from tsne_core.neighbors.on_map import MapIndex
 from tsne_core.neighbors.panels import Panels
-from tsne_core.neighbors.rounding import Rounding
 from tsne_core.neighbors.space import smallest
-from tsne_core.options import Options
-from tsne_core.prepared import prepare
+from tsne_core.planning.options import Options
+from tsne_core.preparing.prepared import prepare
 from tsne_core.primitives.panels import ROUNDED
 from tsne_core.progress import unreported
 

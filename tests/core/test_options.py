@@ -8,11 +8,11 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import _t_sne
 
 from tests.core.helpers import blobs, embed, label_error, neighbor_graph, recall
-from tsne_core.errors import InputError
+from tsne_base.errors import InputError
+from tsne_base.parameters import parse_parameters
 from tsne_core.fit import fit
-from tsne_core.options import Options
-from tsne_core.parameters import parse_parameters
-from tsne_core.plan import MAX_QUADRATIC_ROWS, plan_fit
+from tsne_core.planning.options import Options
+from tsne_core.planning.plan import MAX_QUADRATIC_ROWS, plan_fit
 
 DATA, LABELS = blobs(150, 30, 3)
 COUNTS = np.round(DATA / 2).clip(0)

@@ -4,11 +4,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tests.core.helpers import blobs, embed
-from tsne_core.errors import InputError
+from tsne_base.errors import InputError
+from tsne_base.parameters import parse_parameters
 from tsne_core.fit import fit
-from tsne_core.options import Options
-from tsne_core.parameters import parse_parameters
-from tsne_core.place import FittedMap
+from tsne_core.layout.place import FittedMap
+from tsne_core.planning.options import Options
 
 CASES = [
     (np.asarray, {}),

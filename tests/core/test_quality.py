@@ -6,8 +6,8 @@ from sklearn.manifold import _t_sne, trustworthiness
 from sklearn.neighbors import kneighbors_graph
 
 from tests.core.helpers import blobs, embed, kept_shares, label_error, recall, warning_codes
-from tsne_core.advice import about_map
-from tsne_core.options import Options
+from tsne_core.planning.options import Options
+from tsne_core.scoring.advice import about_map
 
 
 @pytest.mark.parametrize("which", ["map", "pca"])

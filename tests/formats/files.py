@@ -13,8 +13,8 @@ import scipy.io
 import scipy.sparse
 import xlsxwriter
 
-from tsne_core.errors import InputError
-from tsne_core.parameters import parse_parameters
+from tsne_base.errors import InputError
+from tsne_base.parameters import parse_parameters
 from tsne_formats.options import Limits, ReadOptions
 from tsne_formats.reading import read_upload
 

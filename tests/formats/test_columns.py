@@ -6,8 +6,8 @@ import scipy.sparse
 
 from tests.formats import files
 from tests.formats.files import dense, read, refusal, warning_codes
-from tsne_core.errors import InputError
-from tsne_formats.alignment import match_columns
+from tsne_base.errors import InputError
+from tsne_formats.columns.alignment import match_columns
 from tsne_formats.table import Annotations
 
 TABLE = "id,a,b,class,site\n007,1.5,2,0,x\n1234567890123456789,3,4,1,y\n1e3,5,6,0,\n"

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from tests.formats.files import FILES, dense, read
-from tsne_core.errors import InputError
+from tsne_base.errors import InputError
 from tsne_formats.options import RESULT_MEDIA_TYPES, ResultOptions
-from tsne_formats.readers.text_grid import BULK_BYTES
-from tsne_formats.result import Result
-from tsne_formats.writing import write_result
+from tsne_formats.output.result import Result
+from tsne_formats.output.writing import write_result
+from tsne_formats.readers.text.grid import BULK_BYTES
 
 WORDS = ["setosa", "two words", "a,b", "x;y", 'say "hi"', "café", "山鸢尾", "it's", "=1+1", "B|C"]
 SPLINTERS = [

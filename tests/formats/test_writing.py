@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from tsne_core.errors import InputError
+from tsne_base.errors import InputError
 from tsne_formats.options import ResultOptions
-from tsne_formats.result import Result
+from tsne_formats.output.result import Result
+from tsne_formats.output.writing import write_result
 from tsne_formats.table import Annotations
-from tsne_formats.writing import write_result
 
 POINTS = np.float32([[0.5, -1], [2, 3.25]])
 RESULT = Result.of(

@@ -10,16 +10,16 @@ import numpy as np
 import psutil
 
 from tests.stack import wait_for
-from tsne_cli.serve.embedded_redis import embedded_redis
+from tsne_api.intake.planning import prepare_fit
 from tsne_core.digits import load_digits
-from tsne_core.options import Options
+from tsne_core.planning.options import Options
 from tsne_formats.table import Annotations, Table
 from tsne_jobs.leases import Lease, Leases
 from tsne_jobs.options import FitJobOptions
-from tsne_jobs.planning import prepare_fit
 from tsne_jobs.record import Lane
 from tsne_jobs.settings import Settings
 from tsne_jobs.store import Store
+from tsne_server.embedded_redis import embedded_redis
 
 DIGITS, DIGIT_LABELS = load_digits()
 DEFAULTS = Options()

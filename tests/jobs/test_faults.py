@@ -22,7 +22,7 @@ from tests.jobs.helpers import (
     wait_until_optimizing,
 )
 from tests.stack import Stack, wait_for
-from tsne_core.options import Options
+from tsne_core.planning.options import Options
 
 LEASE_SECONDS = 1.5
 

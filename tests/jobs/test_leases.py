@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.jobs.helpers import DIGITS, job_keys
-from tsne_core.options import Options
+from tsne_core.planning.options import Options
 from tsne_jobs.errors import LeaseLostError
 from tsne_jobs.record import Failure, Lane, Preview, WorkerState
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tsne_core.errors import InputError
-from tsne_core.parameters import parameters_of
-from tsne_jobs.logs import JsonFormatter
+from tsne_base.errors import InputError
+from tsne_base.parameters import parameters_of
+from tsne_jobs.monitoring.logs import JsonFormatter
 from tsne_jobs.settings import GIB, MIB, Settings, variable_for
 
 

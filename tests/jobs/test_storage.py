@@ -9,14 +9,14 @@ from scipy import sparse
 
 from tests.jobs.helpers import DIGITS, job_keys, table_of
 from tests.stack import wait_for
-from tsne_core.options import Options
-from tsne_jobs.blobs import CHUNK_BYTES, STAGING_SECONDS, BlobGoneError
+from tsne_api.intake.planning import prepare_transform
+from tsne_core.planning.options import Options
+from tsne_jobs.arrays.blobs import CHUNK_BYTES, STAGING_SECONDS, BlobGoneError
+from tsne_jobs.arrays.packing import pack_table, unpack_table
+from tsne_jobs.arrays.searches import keep_search, load_search
 from tsne_jobs.errors import ConflictError
 from tsne_jobs.options import JobOptions
-from tsne_jobs.packing import pack_table, unpack_table
-from tsne_jobs.planning import prepare_transform
 from tsne_jobs.record import Preview
-from tsne_jobs.searches import keep_search, load_search
 
 NOISE = np.random.default_rng(0).normal(size=(3001, 400))
 SEARCH = {"indices": np.arange(1000)}

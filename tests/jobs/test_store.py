@@ -7,10 +7,10 @@ import pytest
 from prometheus_client import CollectorRegistry
 
 from tests.jobs.helpers import DIGITS, job_keys
-from tsne_core.errors import InputError
-from tsne_core.options import Options
+from tsne_base.errors import InputError
+from tsne_core.planning.options import Options
 from tsne_jobs.errors import ConflictError, NotFoundError, TooManyError, UnavailableError
-from tsne_jobs.metrics import JobsCollector
+from tsne_jobs.monitoring.metrics import JobsCollector
 from tsne_jobs.record import Lane, Status, WorkerState
 from tsne_jobs.settings import MIB
 from tsne_jobs.waiting import Waiters

@@ -15,8 +15,8 @@ from tests.jobs.helpers import (
 )
 from tests.stack import wait_for
 from tsne_core.fit import fit
-from tsne_core.options import Options
-from tsne_core.place import FittedMap
+from tsne_core.layout.place import FittedMap
+from tsne_core.planning.options import Options
 from tsne_jobs.record import Lane
 from tsne_worker.maps import MapCache
 

@@ -26,7 +26,7 @@ from tests.page.driving import (
     three_groups,
     wait_for_map,
 )
-from tsne_formats.plot_options import CLASS_COLORS
+from tsne_plots.options import CLASS_COLORS
 
 X, GROUPS = three_groups()
 MARKUP = "<img src=x onerror=alert(1)>"

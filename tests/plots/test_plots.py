@@ -7,12 +7,12 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image
 
+from tsne_base.errors import InputError
 from tsne_core.digits import DIGITS_CSV
-from tsne_core.errors import InputError
-from tsne_formats import plot_text
-from tsne_formats.plot import draw_plot
-from tsne_formats.plot_options import CLASS_COLORS, NO_VALUE_COLOR, PlotOptions
-from tsne_formats.result import Result
+from tsne_formats.output.result import Result
+from tsne_plots import lettering
+from tsne_plots.figure import draw_plot
+from tsne_plots.options import CLASS_COLORS, NO_VALUE_COLOR, PlotOptions
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -87,8 +87,8 @@ def test_chinese_labels_differ_in_a_png():
 
 
 def test_characters_that_no_font_has_are_spelled_out(monkeypatch):
-    bundled = {plot_text.BUNDLED_FAMILY: plot_text._installed_fonts()[plot_text.BUNDLED_FAMILY]}
-    monkeypatch.setattr(plot_text, "_installed_fonts", lambda: bundled)
+    bundled = {lettering.BUNDLED_FAMILY: lettering._installed_fonts()[lettering.BUNDLED_FAMILY]}
+    monkeypatch.setattr(lettering, "_installed_fonts", lambda: bundled)
 
     assert draw(labelled(["猫 é"]), "png") == draw(labelled(["<732B> é"]), "png")
     assert "猫 é" in texts(draw(labelled(["猫 é"])))

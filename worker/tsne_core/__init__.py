@@ -1,4 +1,4 @@
-"""The mathematics of t-SNE, a stage to a module. `TSNE` is the estimator; `fit.fit` is what it calls."""
+"""The mathematics of t-SNE, a stage to a folder. `TSNE` is the estimator; `fit.fit` is what it calls."""
 
 from importlib import import_module
 from typing import Any

@@ -1,35 +1,17 @@
-"""What the core tells a caller: refusals and warnings."""
+"""What the core raises, and the estimator warns of."""
 
-from dataclasses import dataclass
+from tsne_base.errors import InputError
 
-
-class InputError(ValueError):
-    """The data or a parameter cannot be used. The message says what is wrong, where, and what to do."""
-
-    def __init__(
-        self,
-        detail: str,
-        *,
-        code: str = "invalid_parameter",
-        field: str | None = None,
-        row: int | None = None,
-        column: int | str | None = None,
-    ) -> None:
-        super().__init__(detail)
-        self.detail = detail
-        self.code = code
-        self.field = field
-        self.row = row
-        self.column = column
+__all__ = ["DivergedError", "InputError", "MapWarning", "NotFittedError"]
 
 
 class DivergedError(ArithmeticError):
     """The optimiser left the finite numbers, so there is no map."""
 
 
-@dataclass(frozen=True)
-class Notice:
-    """A warning: the map was made, but may mislead. The message gives the remedy."""
+class NotFittedError(ValueError, AttributeError):
+    """New rows were to be placed before there was a map."""
 
-    code: str
-    message: str
+
+class MapWarning(UserWarning):
+    """The map was made, but may mislead."""

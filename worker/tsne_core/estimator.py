@@ -9,24 +9,17 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from tsne_core.data import Data
-from tsne_core.errors import InputError
+from tsne_base.errors import InputError
+from tsne_base.matrices import Matrix
+from tsne_base.parameters import parameters_of, parse_parameters, unknown_parameter
+from tsne_core.errors import MapWarning, NotFittedError
 from tsne_core.fit import fit
-from tsne_core.options import Options
-from tsne_core.parameters import parameters_of, parse_parameters, unknown_parameter
-from tsne_core.place import FittedMap, Placement
-from tsne_core.plan import plan_placement
+from tsne_core.layout.place import FittedMap, Placement
+from tsne_core.planning.options import Options
+from tsne_core.planning.plan import plan_placement
 
 PARAMETERS = parameters_of(Options)
 FIRST_PARAMETER = "n_components"  # the one that scikit-learn takes by position
-
-
-class MapWarning(UserWarning):
-    """The map was made, but may mislead."""
-
-
-class NotFittedError(ValueError, AttributeError):
-    pass
 
 
 class TSNE:
@@ -131,7 +124,7 @@ class TSNE:
         )
 
 
-def _as_data(X: Any) -> Data:
+def _as_data(X: Any) -> Matrix:
     if sparse.issparse(X):
         return sparse.csr_array(X)
     try:

@@ -7,20 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from tsne_core import advice, align, stored_search
-from tsne_core.cost import SCORED_NEIGHBORS, neighbors_searched
-from tsne_core.data import Data
-from tsne_core.descent import Descent
-from tsne_core.distinct import Distinct, distinct_rows
-from tsne_core.errors import Notice
+from tsne_base.errors import Notice
+from tsne_base.matrices import Matrix
+from tsne_core.layout import align
+from tsne_core.layout.descent import Descent
+from tsne_core.neighbors import stored
 from tsne_core.neighbors.space import Neighbors
-from tsne_core.options import Options
-from tsne_core.plan import Plan, checked, is_graph, settle
-from tsne_core.prepared import Prepared, prepare
+from tsne_core.neighbors.stored import StoredSearch
+from tsne_core.planning.cost import SCORED_NEIGHBORS, neighbors_searched
+from tsne_core.planning.distinct import Distinct, distinct_rows
+from tsne_core.planning.options import Options
+from tsne_core.planning.plan import Plan, checked, is_graph, settle
+from tsne_core.preparing.prepared import Prepared, prepare
 from tsne_core.primitives.jit import threads_for
 from tsne_core.progress import Advance, Report, Tracker, within
-from tsne_core.quality import MAP_SCORES, rounded, score_maps
-from tsne_core.stored_search import StoredSearch
+from tsne_core.scoring import advice
+from tsne_core.scoring.quality import MAP_SCORES, rounded, score_maps
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Fit:
 
 
 def fit(
-    data: Data,
+    data: Matrix,
     options: Options,
     *,
     report: Report | None = None,
@@ -73,7 +75,7 @@ def fit(
 
 
 def _fit_distinct(
-    data: Data,
+    data: Matrix,
     names: Sequence[str] | None,
     rows: np.ndarray,
     plan: Plan,
@@ -114,13 +116,13 @@ def _fit_distinct(
 
 
 def _search(
-    prepared: Prepared, options: Options, stored: StoredSearch, advance: Advance
+    prepared: Prepared, options: Options, earlier: StoredSearch, advance: Advance
 ) -> tuple[Neighbors, StoredSearch]:
     k = neighbors_searched(options, prepared.space.n_rows)
-    if neighbors := stored_search.unpack(stored, options, k):
-        return neighbors, stored
+    if neighbors := stored.unpack(earlier, options, k):
+        return neighbors, earlier
     neighbors = prepared.space.neighbors(k, advance)
-    return neighbors, stored_search.pack(neighbors, options, k)
+    return neighbors, stored.pack(neighbors, options, k)
 
 
 def _single_point(plan: Plan) -> Fit:

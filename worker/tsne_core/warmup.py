@@ -9,10 +9,10 @@ from numba.core import event
 from scipy import sparse
 
 from tsne_core.fit import fit
+from tsne_core.layout.place import FittedMap
 from tsne_core.neighbors.dense import EXACT_UP_TO
-from tsne_core.neighbors.rounding import FROM_COLUMNS
-from tsne_core.options import Options
-from tsne_core.place import FittedMap
+from tsne_core.neighbors.ivf.quantizer import FROM_COLUMNS
+from tsne_core.planning.options import Options
 from tsne_core.primitives.jit import cache_folder
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from tsne_base.parameters import parse_parameters
 from tsne_core.fit import fit
-from tsne_core.options import Options
-from tsne_core.parameters import parse_parameters
-from tsne_core.place import FittedMap
-from tsne_jobs.blobs import Arrays
+from tsne_core.layout.place import FittedMap
+from tsne_core.planning.options import Options
+from tsne_jobs.arrays.blobs import Arrays
+from tsne_jobs.arrays.packing import MATRIX_ARRAYS, unpack_matrix, unpack_table
+from tsne_jobs.arrays.searches import load_search
 from tsne_jobs.leases import Leases
-from tsne_jobs.packing import MATRIX_ARRAYS, unpack_matrix, unpack_table
 from tsne_jobs.record import Job, shown_params
-from tsne_jobs.searches import load_search
 from tsne_worker.maps import MapCache
 from tsne_worker.reporter import Reporter
 

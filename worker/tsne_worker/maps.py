@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable
 
-from tsne_core.place import FittedMap
+from tsne_core.layout.place import FittedMap
 
 
 class MapCache:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from tsne_core.errors import DivergedError, InputError
+from tsne_base.errors import InputError
+from tsne_core.errors import DivergedError
 from tsne_core.warmup import warm_up
+from tsne_jobs.arrays.searches import keep_search
 from tsne_jobs.errors import LeaseLostError, UnavailableError
 from tsne_jobs.leases import Lease, Leases
-from tsne_jobs.logs import log_context
+from tsne_jobs.monitoring.logs import log_context
 from tsne_jobs.record import Failure, Job, Kind, Lane, WorkerState
-from tsne_jobs.searches import keep_search
 from tsne_jobs.settings import Settings
 from tsne_worker.broker import RETRY_SECONDS
 from tsne_worker.compute import Work, run_fit, run_transform

@@ -4,11 +4,11 @@ from importlib.metadata import distribution
 
 from flask import Blueprint, Response, render_template, send_file
 
+from tsne_base.parameters import parameters_of
 from tsne_core.digits import CREDIT, DIGITS_CSV
-from tsne_core.options import Options
-from tsne_core.parameters import parameters_of
-from tsne_formats import plot_options
+from tsne_core.planning.options import Options
 from tsne_formats.options import ReadOptions
+from tsne_plots import options
 
 PLOTLY_JS = str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js"))
 CONTENT_SECURITY_POLICY = "; ".join(
@@ -41,10 +41,10 @@ def index() -> str:
     fitting, reading = parameters_of(Options), parameters_of(ReadOptions)
     shared = {
         "defaults": {name: parameter.default for name, parameter in (fitting | reading).items()},
-        "algorithmNames": plot_options.ALGORITHM_NAMES,
-        "classColors": plot_options.CLASS_COLORS,
-        "classColumnPattern": plot_options.CLASS_COLUMN_PATTERN,
-        "noValueColor": plot_options.NO_VALUE_COLOR,
+        "algorithmNames": options.ALGORITHM_NAMES,
+        "classColors": options.CLASS_COLORS,
+        "classColumnPattern": options.CLASS_COLUMN_PATTERN,
+        "noValueColor": options.NO_VALUE_COLOR,
     }
     return render_template("index.html", fitting=fitting, reading=reading, shared=shared, credit=CREDIT)
 

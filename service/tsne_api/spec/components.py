@@ -8,7 +8,7 @@ from marshmallow import Schema, fields
 
 from tsne_api.arguments import FIT_ARGUMENTS, MAX_KEY_LENGTH, MAX_WAIT, TRANSFORM_ARGUMENTS, ParameterField
 from tsne_api.documents import PARAMS
-from tsne_api.problems import PROBLEM_TYPE, ProblemSchema
+from tsne_api.http.problems import PROBLEM_TYPE, ProblemSchema
 from tsne_jobs.record import MAX_SHOWN_POINTS
 
 Json = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any
 from tsne_api import arguments, documents
 from tsne_api.spec.components import BINARY, PROBLEMS, TEXT, Json, header, query_parameter
 from tsne_formats.options import RESULT_MEDIA_TYPES
-from tsne_formats.plot_options import PLOT_MEDIA_TYPES
+from tsne_plots.options import PLOT_MEDIA_TYPES
 
 ANY_REQUEST = (400, 401, 403, 414, 422, 503)
 EXAMPLE = {"data": [[1, 2, 3], [4, 5, 6], [7, 8, 10]], "ids": ["a", "b", "c"], "labels": ["x", "x", "y"]}

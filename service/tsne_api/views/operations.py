@@ -6,8 +6,8 @@ from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import choose_encoder
 
 from tsne_api.context import current_store
-from tsne_api.problems import Problem
-from tsne_jobs.metrics import JobsCollector
+from tsne_api.http.problems import Problem
+from tsne_jobs.monitoring.metrics import JobsCollector
 
 blueprint = Blueprint("operations", __name__)
 

@@ -8,11 +8,11 @@ from werkzeug.datastructures import MIMEAccept
 from tsne_api import exports
 from tsne_api.arguments import NO_ARGUMENTS, PLOT_ARGUMENTS, RESULT_ARGUMENTS, Waiting, pick
 from tsne_api.context import current_store
-from tsne_api.problems import Problem
+from tsne_api.http.problems import Problem
 from tsne_formats.options import RESULT_MEDIA_TYPES, ResultOptions
-from tsne_formats.plot_options import PLOT_MEDIA_TYPES, PlotOptions
 from tsne_jobs.record import Job
 from tsne_jobs.store import require_success
+from tsne_plots.options import PLOT_MEDIA_TYPES, PlotOptions
 
 FORMATS_BY_MEDIA_TYPE = {media_type: name for name, media_type in RESULT_MEDIA_TYPES.items()}
 # An SVG is a document of this origin, and holds callers' labels.

@@ -19,16 +19,16 @@ from tsne_api.arguments import (
 from tsne_api.context import current_store
 from tsne_api.documents import DRY_RUN, JOB, path_of
 from tsne_api.exports import writing_turn
-from tsne_api.problems import Problem
-from tsne_api.request_log import log_job_id
-from tsne_api.uploads import received_upload, warn_of_lost_line_ends
-from tsne_core.errors import InputError
-from tsne_core.options import Options
+from tsne_api.http.problems import Problem
+from tsne_api.http.request_log import log_job_id
+from tsne_api.intake.planning import prepare_fit, prepare_transform, require_map
+from tsne_api.intake.uploads import received_upload, warn_of_lost_line_ends
+from tsne_base.errors import InputError
+from tsne_core.planning.options import Options
+from tsne_formats.output.writing import result_document
 from tsne_formats.table import Table
-from tsne_formats.writing import result_document
 from tsne_jobs.errors import JobError
 from tsne_jobs.options import FitJobOptions, JobOptions
-from tsne_jobs.planning import prepare_fit, prepare_transform, require_map
 from tsne_jobs.record import Job, Status
 from tsne_jobs.submission import Submission
 

@@ -1,1 +1,1 @@
-"""Nearest neighbours, for dense rows, sparse rows and given distances."""
+"""The second stage of a fit: nearest neighbours, among dense rows, sparse rows or given distances."""

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tsne_core.neighbors.cells import CellIndex
+from tsne_core.neighbors.ivf.index import CellIndex
 from tsne_core.neighbors.panels import Panels, pair_distances
 from tsne_core.neighbors.space import Nearest, Neighbors, Space
 from tsne_core.primitives.panels import METRICS, SQUARED

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import prange
 
-from tsne_core.forces import as_points
+from tsne_core.layout.forces import as_points
 from tsne_core.neighbors.space import Nearest
 from tsne_core.primitives import selection, simd
 from tsne_core.primitives.jit import CHUNKS, inlined, kernel, parallel_kernel, share

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from tsne_core.data import entry_rows
+from tsne_base.blocks import blocks
+from tsne_base.matrices import entry_rows
 from tsne_core.neighbors.space import BLOCK_DISTANCES, Nearest, Neighbors, Space, smallest
+from tsne_core.preparing.scales import narrow, typical_size
 from tsne_core.progress import Advance
-from tsne_core.scales import narrow, typical_size
-from tsne_core.threads import blocks
 
 
 class MatrixSpace(Space):

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import prange
 
+from tsne_base.blocks import blocks
 from tsne_core.primitives import selection
 from tsne_core.primitives.jit import CHUNKS, parallel_kernel, share
 from tsne_core.progress import Advance
-from tsne_core.threads import blocks
 
 NO_ROW = -1
 BLOCK_DISTANCES = 2**21  # a block of them stays in the processor's cache

@@ -10,15 +10,15 @@ import numpy as np
 from numba import prange
 from scipy import sparse
 
-from tsne_core.data import BLOCK_VALUES
+from tsne_base.blocks import blocks
+from tsne_base.matrices import BLOCK_VALUES
 from tsne_core.neighbors.space import NO_ROW, Nearest, Space
-from tsne_core.prepare_sparse import ROW_MEAN, UNSEEN
+from tsne_core.preparing.sparse import ROW_MEAN, UNSEEN
 from tsne_core.primitives import selection
 from tsne_core.primitives.jit import CHUNKS, inlined, parallel_kernel, share
 from tsne_core.primitives.panels import HAMMING, JACCARD, MANHATTAN, METRICS, SQUARED
 from tsne_core.primitives.scalars import f32
 from tsne_core.progress import Advance
-from tsne_core.threads import blocks
 
 WORK_PER_CALL = 2e8  # steps between two reports of progress
 

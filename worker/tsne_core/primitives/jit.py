@@ -12,7 +12,7 @@ from typing import Any
 import numba
 from threadpoolctl import ThreadpoolController
 
-from tsne_core.threads import thread_count
+from tsne_base.machine import thread_count
 
 # Idle threads spin for about 50 µs, which bridges the gap between two kernels, and then sleep.
 # OpenMP's default spin is a hundred times longer, and starves a busy neighbour.

@@ -1,12 +1,12 @@
 // The entry point: show the view that the address names.
 
-import { acceptDrops } from "./drop.js";
-import { showJob } from "./job.js";
-import { clearProblem, showProblem } from "./notices.js";
-import { showReview } from "./review.js";
+import { acceptDrops } from "./parts/drop.js";
+import { showJob } from "./views/job.js";
+import { clearProblem, showProblem } from "./parts/notices.js";
+import { showReview } from "./views/review.js";
 import { openReview, upload } from "./routes.js";
-import { loadPlotly } from "./scatter.js";
-import { showStart } from "./start.js";
+import { loadPlotly } from "./map/scatter.js";
+import { showStart } from "./views/start.js";
 
 let visit = new AbortController();
 

@@ -1,0 +1,1 @@
+"""What every package builds on: declared parameters, errors, matrices, and the machine's limits."""

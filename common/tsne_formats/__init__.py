@@ -1,0 +1,1 @@
+"""Bytes in, a checked table out (`reading`); and results out (`output`)."""

@@ -1,0 +1,137 @@
+"""From a reader's frame to the checked table: roles, transposition, side tables and missing values."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tsne_base.errors import InputError, Notice
+from tsne_base.matrices import Matrix
+from tsne_formats.columns.cells import Kind
+from tsne_formats.columns.doubts import doubts
+from tsne_formats.columns.draft import Draft
+from tsne_formats.columns.metadata import Metadata, in_order_of
+from tsne_formats.columns.missing import mend
+from tsne_formats.columns.precedent import Precedent
+from tsne_formats.columns.roles import Role, Roles, assign_roles, without_names
+from tsne_formats.columns.totals import without_totals
+from tsne_formats.frame import Columns, Frame, Grid
+from tsne_formats.options import ReadOptions
+from tsne_formats.refusals import invalid, listing, no_rows, quoted
+from tsne_formats.table import Annotations, Table
+
+MAX_LISTED = 1000
+
+
+def assemble(
+    frame: Frame, options: ReadOptions, metadata: Metadata | None, precedent: Precedent | None
+) -> Table:
+    grid = frame.grid
+    side_names = {*frame.side.columns, *(metadata.names() if metadata else ())} - {*(grid.names or ())}
+    inherited = precedent.roles(grid, options) if precedent else {}
+    draft, features = _read_grid(grid, without_names(options, side_names), inherited)
+    draft.attach(frame.side, options)
+    if options.transpose:
+        draft = draft.transposed()
+    if metadata is not None:
+        draft.attach(in_order_of(draft.ids, metadata.side(draft.matrix.shape[0])), options)
+
+    refusal = partial(_bad_value, grid, features, options)
+    matrix, dropped, n_missing = mend(draft.matrix, options.missing, refusal)
+    annotations = Annotations(draft.ids, draft.labels, draft.feature_names, dropped)
+    warnings = [*frame.warnings, *draft.warnings, *_repeated_ids(draft), *_mended(n_missing, dropped)]
+    asked = {
+        "transpose": options.transpose,
+        "missing": options.missing,
+        "has_metadata": metadata is not None,
+        "given": options.given(),
+    }
+    return Table(matrix, annotations, _describe(draft, dropped) | frame.decided | asked, warnings)
+
+
+def _settled(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> tuple[Roles, Matrix, Columns]:
+    """Read the grid by the roles that its first rows suggest, and again if the whole columns differ."""
+    roles = assign_roles(grid, options, inherited)
+    matrix, cells = _read(grid, roles)
+    first_kinds = dict(grid.kinds)
+    grid.reconsider(cells)
+    if grid.kinds == first_kinds or (revised := assign_roles(grid, options, inherited)) == roles:
+        return roles, matrix, cells
+    del matrix
+    return revised, *_read(grid, revised)
+
+
+def _read_grid(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> tuple[Draft, np.ndarray]:
+    """Return the draft, and the position in the file of each of its features."""
+    roles, matrix, cells = _settled(grid, options, inherited)
+    features = roles.features(grid.width)
+    if matrix.shape[0] == 0:
+        raise no_rows()
+    if len(features) == 0:
+        found = f" Its columns are {listing(map(grid.name, range(grid.width)))}." if grid.width else ""
+        raise invalid(f"The data has no column of numbers to use as a feature.{found} Name them in columns.")
+    warnings = doubts(grid, roles, cells, options)
+    if grid.decimal is not None:
+        matrix, cells = without_totals(matrix, cells, warnings)
+    draft = Draft(matrix, grid.names and [grid.names[position] for position in features], warnings=warnings)
+    for position in roles.having(Role.ID):
+        draft.set_ids(grid.name(position), cells[position])
+    for position in roles.having(Role.LABEL):
+        draft.add_label(grid.name(position), cells[position], grid.decimal)
+    draft.excluded = [grid.name(position) for position in roles.having(Role.EXCLUDED)]
+    return draft, features
+
+
+def _read(grid: Grid, roles: Roles) -> tuple[Matrix, Columns]:
+    # A column that is left out for the look of its first rows may yet turn out to be a feature.
+    unsure = [p for p in roles.having(Role.EXCLUDED) if grid.kinds.get(p, Kind.NUMBER) is not Kind.NUMBER]
+    return grid.read(roles.features(grid.width), roles.having(Role.ID, Role.LABEL) + unsure)
+
+
+def _bad_value(
+    grid: Grid, features: np.ndarray, options: ReadOptions, row: int, column: int, value: float
+) -> InputError:
+    if options.transpose:
+        row, column = column, row
+    position = int(features[column])
+    place, typed = grid.locate(row, position)
+    if math.isinf(value):
+        problem = f"{quoted(value if typed is None else typed)} is not a finite number. Correct it,"
+    elif options.missing == "mean":
+        problem = "the value is missing, as are all that would give its mean. Supply them,"
+    else:
+        shown = "NaN or null" if typed is None else quoted(typed)
+        problem = f"the value is missing ({shown}). Set missing to drop or mean,"
+    name = grid.reference(position)
+    return invalid(f"{place}, column {quoted(name)}: {problem} or use exclude_columns.", row=row, column=name)
+
+
+def _repeated_ids(draft: Draft) -> list[Notice]:
+    n_repeats = len(draft.ids) - len(set(draft.ids)) if draft.ids else 0
+    message = f"{n_repeats:,} ids repeat earlier ones. Every row is kept; id_column chooses another column."
+    return [Notice("repeated_ids", message)] if n_repeats else []
+
+
+def _mended(n_missing: int, dropped: list[int]) -> list[Notice]:
+    if dropped:
+        message = (
+            f"Rows with missing values have no coordinates: {listing(dropped)} ({len(dropped):,} in all)."
+        )
+        return [Notice("rows_dropped", message)]
+    message = f"Missing values were replaced by their column's mean: {n_missing:,} in all."
+    return [Notice("values_filled", message)] if n_missing else []
+
+
+def _describe(draft: Draft, dropped: list[int]) -> dict[str, Any]:
+    return {
+        "n_rows": draft.matrix.shape[0],
+        "n_features": draft.matrix.shape[1],
+        "sparse": not isinstance(draft.matrix, np.ndarray),
+        "id_column": draft.id_column,
+        "label_columns": list(draft.labels),
+        "feature_columns": draft.feature_names and draft.feature_names[:MAX_LISTED],
+        "excluded_columns": draft.excluded[:MAX_LISTED],
+        "n_dropped_rows": len(dropped),
+        "dropped_rows": dropped[:MAX_LISTED],
+    }

@@ -1,0 +1,1 @@
+"""Tables as text, however they are punctuated and laid out."""

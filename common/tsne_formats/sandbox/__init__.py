@@ -1,0 +1,1 @@
+"""Reading in another process, whose time and memory can be capped."""

@@ -1,0 +1,82 @@
+"""The store as workers use it. A job is held under a lease, and written to only with that lease's token."""
+
+import secrets
+import socket
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import msgspec
+
+from tsne_base import machine
+from tsne_jobs.arrays.blobs import Arrays, Blobs, new_blob_id
+from tsne_jobs.connection import Connection
+from tsne_jobs.errors import LeaseLostError
+from tsne_jobs.monitoring.metrics import stage_counts
+from tsne_jobs.record import FORMAT_VERSION, Failure, Job, Lane, Preview, WorkerState
+from tsne_jobs.settings import Settings
+
+
+@dataclass(frozen=True)
+class Lease:
+    job_id: str
+    token: str
+
+
+class Leases:
+    """One worker's dealings with Redis. Any method may raise UnavailableError, and may then be repeated."""
+
+    def __init__(self, settings: Settings, lane: Lane) -> None:
+        self.worker_id = f"{lane}-{secrets.token_hex(6)}"
+        self.connection = Connection(settings)
+        self.blobs = Blobs(self.connection)
+        self._worker = {
+            "worker": self.worker_id,
+            "host": socket.gethostname(),
+            "lane": lane,
+            "memory_bytes": settings.worker_memory or machine.memory_bytes() * 3 // 4,
+            "lease_seconds": settings.lease_seconds,
+        }
+
+    def claim(self, token: str) -> Job | None:
+        """Take the lane's oldest job that fits this worker's memory."""
+        stored = self.connection.run("claim", **self._worker, token=token, format=FORMAT_VERSION)
+        return stored and Job.from_stored(stored)
+
+    def report(self, lease: Lease, stage: str, fraction: float, preview: Preview | None = None) -> None:
+        attached = [msgspec.json.encode(preview)] if preview else []
+        self._run_fenced("report", lease, *attached, stage=stage, fraction=float(fraction))
+
+    def succeed(self, lease: Lease, result: Arrays, outcome: dict[str, Any]) -> None:
+        """Commit the result. `outcome` holds the fields of the record that the run has settled."""
+        blob = new_blob_id()
+        self.blobs.stage_even_if_full(blob, result)
+        encoded, counts = msgspec.json.encode(outcome).decode(), stage_counts(outcome["timings"])
+        try:
+            self._run_fenced("succeed", lease, result=blob, outcome=encoded, counts=counts)
+        except LeaseLostError:
+            self.blobs.discard([blob])
+            raise
+
+    def fail(self, lease: Lease, failure: Failure) -> None:
+        self._run_fenced("fail", lease, **asdict(failure))
+
+    def heartbeat(self, state: WorkerState) -> Lease | None:
+        """Renew and return the lease that this worker holds, unless its job is past its deadline."""
+        held = self.connection.run("heartbeat", **self._worker, state=state)
+        return held and Lease(**held)
+
+    def abandon(self, lease: Lease) -> None:
+        """Put the job back in the queue at the cost of an attempt."""
+        self.connection.run("abandon", **asdict(lease))
+
+    def sweep(self, *, reap: bool) -> None:
+        """Replace lost wake-ups and, with `reap`, requeue the jobs whose leases have run out."""
+        self.connection.run("sweep", **self._worker, reap=reap)
+
+    def retire(self) -> None:
+        """Sign off, and hand any job over at no cost."""
+        self.connection.run("retire", **self._worker)
+
+    def _run_fenced(self, script: str, lease: Lease, *binary: bytes, **arguments: Any) -> None:
+        if not self.connection.run(script, *binary, **asdict(lease), **arguments):
+            raise LeaseLostError

@@ -1,0 +1,1 @@
+"""From a POST to a job that is ready to be queued."""

@@ -1,1 +1,0 @@
-"""Bytes in, a checked table out (`reading`); results out (`writing`) and plots out (`plot`)."""

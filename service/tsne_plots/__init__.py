@@ -1,0 +1,1 @@
+"""Pictures of a map. Only `options` can be imported without loading matplotlib."""

@@ -1,0 +1,40 @@
+"""A neighbour search as plain arrays, so that a later fit of the same data can skip its own."""
+
+import numpy as np
+
+from tsne_core.neighbors.space import Nearest, Neighbors
+from tsne_core.planning.options import Options
+
+StoredSearch = dict[str, np.ndarray]
+
+# Raise this when the search's results change: a reused search must give a fresh one's bytes.
+VERSION = 1
+# Below, searching again is as quick as loading. Above, keeping it would raise the fit's peak memory.
+MIN_ROWS, MAX_BYTES = 3000, 2**28
+
+
+def pack(neighbors: Neighbors, options: Options, k: int) -> StoredSearch:
+    """Return the arrays to store; none where that is not worth it."""
+    ids, distances = neighbors.nearest
+    if neighbors.recall is None or len(ids) <= MIN_ROWS or ids.nbytes + distances.nbytes > MAX_BYTES:
+        return {}
+    return {
+        "key": _key(options, k),
+        "order": neighbors.order,
+        "ids": ids,
+        "distances": distances.copy(),  # calibration overwrites the fit's own
+        "recall": np.array([neighbors.recall]),
+    }
+
+
+def unpack(stored: StoredSearch, options: Options, k: int) -> Neighbors | None:
+    """Return the stored search if it is the one that these options would make."""
+    if not stored or not np.array_equal(stored["key"], _key(options, k)):
+        return None
+    order, ids, distances = (np.array(stored[name]) for name in ("order", "ids", "distances"))
+    return Neighbors(order, Nearest(ids, distances), float(stored["recall"][0]))
+
+
+def _key(options: Options, k: int) -> np.ndarray:
+    text = f"{VERSION} {options.metric} {options.standardize} {options.pca_components} {k}"
+    return np.frombuffer(text.encode(), np.uint8)

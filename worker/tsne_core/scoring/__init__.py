@@ -1,0 +1,1 @@
+"""The last stage of a fit: how far the map can be trusted."""
