@@ -159,9 +159,13 @@ paths:
         in: query
         description: Reduce to this many principal components before the search.
         schema:
-          type: integer
-          minimum: 1
-          maximum: 1000
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000
+          - type: string
+            enum:
+            - none
       - name: random_state
         in: query
         description: 'The seed. The same request gives the same bytes. Default: `0`.'
@@ -1196,6 +1200,9 @@ components:
           - type: integer
             minimum: 1
             maximum: 1000
+          - type: string
+            enum:
+            - none
           - type: 'null'
         random_state:
           type: integer
@@ -1404,6 +1411,9 @@ components:
           - type: integer
             minimum: 1
             maximum: 1000
+          - type: string
+            enum:
+            - none
           - type: 'null'
         random_state:
           type: integer
@@ -1907,8 +1917,11 @@ components:
       properties:
         input:
           $ref: '#/components/schemas/Input'
+        given:
+          description: The fit's parameters as they were asked for. The rest were left to us.
+          $ref: '#/components/schemas/Params'
         params:
-          description: Every value in effect.
+          description: Every value in effect, with each `auto` settled.
           $ref: '#/components/schemas/Params'
         warnings:
           type: array
@@ -1918,6 +1931,7 @@ components:
           $ref: '#/components/schemas/Estimate'
       required:
       - estimate
+      - given
       - input
       - params
       - warnings
@@ -2120,8 +2134,11 @@ components:
           description: The map of a transform, or the job in align_to or data_from.
         input:
           $ref: '#/components/schemas/Input'
+        given:
+          description: The fit's parameters as they were asked for. The rest were left to us.
+          $ref: '#/components/schemas/Params'
         params:
-          description: Every value in effect.
+          description: Every value in effect, with each `auto` settled.
           $ref: '#/components/schemas/Params'
         warnings:
           type: array
@@ -2189,6 +2206,7 @@ components:
       - error
       - expires_at
       - finished_at
+      - given
       - id
       - input
       - kind

@@ -28,6 +28,11 @@ def row_blocks(matrix: Matrix) -> list[slice]:
     return blocks(n_rows, BLOCK_VALUES // max(1, values_per_row))
 
 
+def row_lengths(matrix: Matrix) -> np.ndarray:
+    squares = np.einsum("ij,ij->i", matrix, matrix) if is_dense(matrix) else (matrix * matrix).sum(axis=1)
+    return np.sqrt(squares)
+
+
 def entry_rows(matrix: Matrix) -> np.ndarray:
     """Return the row of each entry that a sparse matrix stores."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

@@ -184,6 +184,16 @@ def parse_parameters(declared: type[Declared], values: Mapping[str, Any]) -> Dec
     return declared(**{name: known[name].parse(value) for name, value in values.items()})
 
 
+def values_for(declared: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the parsed values that belong to one of a request's dataclasses."""
+    return {name: values[name] for name in parameters_of(declared) if name in values}
+
+
+def pick(declared: type[Declared], values: Mapping[str, Any]) -> Declared:
+    """Build one of a request's dataclasses from its part of the parsed values."""
+    return declared(**values_for(declared, values))
+
+
 def unknown_parameter(name: str, known: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(name[:100], list(known), n=1, cutoff=0.55)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""

@@ -14,6 +14,9 @@ from tsne_base.errors import InputError
 from tsne_jobs.errors import StorageFullError, UnavailableError
 from tsne_jobs.settings import Settings
 
+LUA = Path(__file__).with_name("lua")
+SHARED_LUA = ("basics", "blobs", "states", "describing", "admission")  # each may use those before it
+
 
 def key(*parts: str) -> str:
     """Name a key as the scripts do."""
@@ -41,7 +44,7 @@ class Connection:
         self._scripts = {name: self.redis.register_script(source) for name, source in _sources().items()}
 
     def run(self, script: str, *binary: bytes | memoryview, **arguments: Any) -> Any:
-        """Run `lua/<script>.lua` and return its answer, decoded if it is JSON."""
+        """Run the script of that name in `lua/`, and return its answer, decoded if it is JSON."""
         with redis_errors():
             answer = self._scripts[script](args=[msgspec.json.encode(arguments), *binary])
         return msgspec.json.decode(answer) if isinstance(answer, bytes) else answer
@@ -65,7 +68,7 @@ def redis_errors() -> Iterator[None]:
 
 
 def _sources() -> dict[str, str]:
-    sources = {path.stem: path.read_text("utf-8") for path in Path(__file__).with_name("lua").glob("*.lua")}
-    prelude = sources.pop("prelude")
+    prelude = "".join((LUA / "shared" / f"{name}.lua").read_text("utf-8") for name in SHARED_LUA)
+    scripts = [path for path in LUA.glob("*/*.lua") if path.parent.name != "shared"]
     # The first line holds the script's flags, and has to stay first.
-    return {name: source.replace("\n", f"\n{prelude}\n", 1) for name, source in sources.items()}
+    return {path.stem: path.read_text("utf-8").replace("\n", f"\n{prelude}", 1) for path in scripts}

@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from tsne_base import machine
-from tsne_jobs.arrays.blobs import Arrays, Blobs, new_blob_id
+from tsne_jobs.arrays.interface import Arrays, new_blob_id
+from tsne_jobs.arrays.opening import open_array_store
 from tsne_jobs.connection import Connection
 from tsne_jobs.errors import LeaseLostError
 from tsne_jobs.monitoring.metrics import stage_counts
@@ -28,7 +29,7 @@ class Leases:
     def __init__(self, settings: Settings, lane: Lane) -> None:
         self.worker_id = f"{lane}-{secrets.token_hex(6)}"
         self.connection = Connection(settings)
-        self.blobs = Blobs(self.connection)
+        self.blobs = open_array_store(self.connection)
         self._worker = {
             "worker": self.worker_id,
             "host": socket.gethostname(),
@@ -49,7 +50,7 @@ class Leases:
     def succeed(self, lease: Lease, result: Arrays, outcome: dict[str, Any]) -> None:
         """Commit the result. `outcome` holds the fields of the record that the run has settled."""
         blob = new_blob_id()
-        self.blobs.stage_even_if_full(blob, result)
+        self.blobs.stage(blob, result, even_if_full=True)
         encoded, counts = msgspec.json.encode(outcome).decode(), stage_counts(outcome["timings"])
         try:
             self._run_fenced("succeed", lease, result=blob, outcome=encoded, counts=counts)

@@ -8,14 +8,15 @@ from typing import Any
 import msgspec
 
 from tsne_base.errors import Notice
+from tsne_jobs import format_1
 from tsne_jobs.errors import ConflictError
 
-# Raise it whenever a stored job or blob changes its meaning.
-FORMAT_VERSION = 1
+# Raise it whenever a stored job or blob changes its meaning, and go on reading the earlier ones.
+FORMAT_VERSION = 2
 
 MAX_SHOWN_POINTS = 2000
 TIMES = ("created_at", "started_at", "finished_at", "expires_at")
-BLOB_ROLES = ("data", "start", "result", "map_data", "map_result")
+PREVIEW_ROWS = 5000
 
 
 class Status(StrEnum):
@@ -70,6 +71,14 @@ class Preview:
     labels: dict[str, list[Any]]
 
 
+@dataclass(frozen=True)
+class StoredPlan:
+    """What a worker needs of a fit's plan, beside the job's `params`."""
+
+    n_distinct_rows: int
+    stage_seconds: dict[str, float]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     id: str
@@ -80,6 +89,7 @@ class Job:
     attempt: int
     queue_position: int | None = None
     progress: JobProgress
+    given: dict[str, Any]
     params: dict[str, Any]
     input: dict[str, Any]
     quality: dict[str, Any] | None = None
@@ -94,17 +104,20 @@ class Job:
 
     # The rest is for the service itself.
     lane: Lane
-    given_options: dict[str, Any]
+    format: int
+    plan: StoredPlan | None  # a transform has none, nor has a fit of format 1
+    ttl: int | str | None  # as it was asked for
+    memory_bytes: int
     blobs: dict[str, str]
     cursor: str
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Job":
         """Build the record from a job's hash: its state, what was asked, and what came of it."""
-        if int(stored["format"]) != FORMAT_VERSION:
+        if int(stored["format"]) > FORMAT_VERSION:
             raise ConflictError(
                 f"Job {stored['id']} is stored in format {stored['format']}, and this release reads "
-                f"format {FORMAT_VERSION}. Read it with the release that made it, or delete it.",
+                f"formats up to {FORMAT_VERSION}. Read it with the release that made it, or delete it.",
                 code="unsupported_format",
             )
         document = {
@@ -114,9 +127,11 @@ class Job:
             **{name: _time(stored.get(name)) for name in TIMES},
             "error": msgspec.json.decode(stored.get("error", "null")),
             "progress": stored,
-            "blobs": {role: stored[role] for role in BLOB_ROLES if role in stored},
+            "ttl": _asked_ttl(stored),
             "cursor": stored["order"],
         }
+        if int(stored["format"]) == 1:
+            document = format_1.upgraded(document)
         return msgspec.convert(document, cls, strict=False)
 
 
@@ -124,6 +139,12 @@ def shown_params(params: dict[str, Any]) -> dict[str, Any]:
     """Return the parameters as the record holds them. It is read at every poll, so it has to stay small."""
     init = params.get("init")
     return {**params, "init": "given"} if isinstance(init, list) and len(init) > MAX_SHOWN_POINTS else params
+
+
+def _asked_ttl(stored: dict[str, Any]) -> int | str | None:
+    if "renews" in stored:
+        return None
+    return int(stored["ttl"]) if "ttl" in stored else "forever"
 
 
 def _time(milliseconds: str | None) -> datetime | None:

@@ -12,7 +12,7 @@ from tsne_base.errors import InputError
 from tsne_formats.output.result import Result
 from tsne_formats.table import Annotations
 from tsne_jobs.admission import Admission
-from tsne_jobs.arrays.blobs import Blobs
+from tsne_jobs.arrays.opening import open_array_store
 from tsne_jobs.arrays.packing import unpack_annotations
 from tsne_jobs.connection import Connection, key, redis_errors
 from tsne_jobs.errors import ConflictError, NotFoundError, StorageFullError
@@ -38,19 +38,19 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.connection = Connection(settings)
-        self.blobs = Blobs(self.connection)
+        self.blobs = open_array_store(self.connection)
         self._waiters = Waiters(self.connection, settings.max_waiters)
 
     def submit(self, submission: Submission, idempotency_key: str | None = None) -> Job:
         """Store and queue the job; or return the one that this key has already made."""
-        admission = Admission(self.connection, self.settings, submission, idempotency_key)
+        admission = Admission(self.connection, self.blobs, self.settings, submission, idempotency_key)
         with self._advice_if_full(submission.owner):
             return admission.check() or admission.queue()
 
     def check_room(self, submission: Submission) -> None:
         """Refuse as `submit` would, but store nothing."""
         with self._advice_if_full(submission.owner):
-            Admission(self.connection, self.settings, submission, None).check()
+            Admission(self.connection, self.blobs, self.settings, submission, None).check()
 
     def get(self, job_id: str, owner: str, *, field: str | None = None) -> Job:
         """Return the owner's job. `field` is the parameter that named it, for the error."""
@@ -113,7 +113,7 @@ class Store:
 
     def _list(self, owner: str, name: str, limit: int, below: str = "+inf") -> list[Job]:
         stored = self.connection.run("list", owner=owner, list=name, limit=limit, below=below)
-        return [Job.from_stored(job) for job in stored if int(job["format"]) == FORMAT_VERSION]
+        return [Job.from_stored(job) for job in stored if int(job["format"]) <= FORMAT_VERSION]
 
     @contextmanager
     def _advice_if_full(self, owner: str) -> Iterator[None]:

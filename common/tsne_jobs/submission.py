@@ -1,16 +1,15 @@
 """A request checked against its data and the jobs that it names, ready to be queued."""
 
-import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from tsne_base.errors import Notice
 from tsne_base.machine import Estimate
-from tsne_jobs.arrays.blobs import Arrays, fields_of, size_of
+from tsne_jobs.arrays.interface import Arrays, size_of
 from tsne_jobs.options import JobOptions
-from tsne_jobs.record import FORMAT_VERSION, Kind, Lane
+from tsne_jobs.record import FORMAT_VERSION, Kind, Lane, StoredPlan
 from tsne_jobs.settings import Settings
 
 # Loading a map is most of what so few rows cost, and a worker of the small lane does it only once.
@@ -21,7 +20,7 @@ RESULT_BYTES_PER_ROW = 28
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    """A dry run shows `input`, `params`, `warnings` and `estimate`."""
+    """A dry run shows `input`, `given`, `params`, `warnings` and `estimate`."""
 
     owner: str
     kind: Kind
@@ -30,7 +29,10 @@ class Submission:
     warnings: list[Notice]
     estimate: Estimate
     job_options: JobOptions
-    given_options: dict[str, Any] = field(default_factory=dict)
+    # The fit's options as the caller sent them; and with those that `align_to` took from the earlier map.
+    sent: dict[str, Any] = field(default_factory=dict)
+    given: dict[str, Any] = field(default_factory=dict)
+    plan: StoredPlan | None = None
     parent_id: str | None = None
     # By role: arrays to store, and blobs of other jobs to share.
     new_blobs: dict[str, Arrays]
@@ -46,7 +48,7 @@ class Submission:
         is_lookup = self.kind == Kind.TRANSFORM and self.input["n_rows"] <= FEW_ROWS
         return Lane.SMALL if is_lookup or self.estimate.seconds <= settings.small_job_seconds else Lane.LARGE
 
-    def stored_fields(self, settings: Settings, idempotency_key: str | None) -> dict[str, Any]:
+    def stored_fields(self, settings: Settings) -> dict[str, Any]:
         """Return the new job's hash, but for its id and the blobs that are still to be written."""
         ttl = self.job_options.ttl
         request = {
@@ -55,7 +57,8 @@ class Submission:
             "input": self.input,
             "params": self.params,
             "warnings": self.warnings,
-            "given_options": self.given_options,
+            "given": self.given,
+            "plan": self.plan,
         }
         fields = {
             "format": FORMAT_VERSION,
@@ -70,20 +73,6 @@ class Submission:
             "ttl": None if ttl == "forever" else ttl or settings.default_ttl,
             "renews": 1 if ttl is None else None,
             "keep_data": 1 if self.job_options.keep_data else None,
-            "idempotency": idempotency_key and _digest([self.owner, idempotency_key]).hexdigest(),
-            "fingerprint": idempotency_key and self._fingerprint(),
             **self.shared_blobs,
         }
         return {name: value for name, value in fields.items() if value is not None}
-
-    def _fingerprint(self) -> str:
-        """Tell a repeat of this request from another that was sent under the same key."""
-        digest = _digest([self.kind, self.uses, self.given_options, asdict(self.job_options)])
-        for arrays in self.new_blobs.values():
-            for _, chunk in fields_of(arrays):
-                digest.update(chunk)
-        return digest.hexdigest()
-
-
-def _digest(value: Any) -> "hashlib._Hash":
-    return hashlib.sha256(msgspec.json.encode(value))

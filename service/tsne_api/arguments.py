@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from flask import request
@@ -33,8 +33,6 @@ MAX_ERRORS = 20
 MAX_KEY_LENGTH = 255
 PREFERRED_WAIT = re.compile(r'\bwait\s*=\s*"?(\d+(?:\.\d+)?)', re.IGNORECASE)
 PREFERRED_MINIMAL = re.compile(r'\breturn\s*=\s*"?minimal\b', re.IGNORECASE)
-
-Declared = TypeVar("Declared")
 
 
 @dataclass(frozen=True)
@@ -89,17 +87,13 @@ class Arguments(Schema):
         )
         return schema(unknown=EXCLUDE)
 
-    def parse(self, *sources: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the parameters given in any of the sources, or refuse them with all that is wrong."""
-        values: dict[str, Any] = {}
-        errors: list[InputError] = []
-        for source in filter(None, sources):
-            loaded, refusals = self._load_source(_unrepeated(source))
-            errors += refusals + _contradictions(values, loaded)
-            values |= loaded
-        if errors:
+    def parse(self, source: Mapping[str, Any], earlier: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Add a source's parameters to those given earlier in the request, or say all that is wrong."""
+        earlier = earlier or {}
+        loaded, errors = self._load_source(_unrepeated(source)) if source else ({}, [])
+        if errors := errors + _contradictions(earlier, loaded):
             raise Problem.of_inputs(errors[:MAX_ERRORS])
-        return values
+        return {**earlier, **loaded}
 
     def _load_source(self, source: Mapping[str, Any]) -> tuple[dict[str, Any], list[InputError]]:
         unknown = [name for name in source if name not in self.fields][:MAX_ERRORS]
@@ -109,11 +103,6 @@ class Arguments(Schema):
         except ValidationError as invalid:
             errors += [InputError(text, field=name) for name, (text,) in invalid.messages_dict.items()]
             return {}, errors
-
-
-def pick(declared: type[Declared], values: Mapping[str, Any]) -> Declared:
-    """Build one of a route's dataclasses from its share of the parsed values."""
-    return declared(**{name: values[name] for name in parameters_of(declared) if name in values})
 
 
 def prefers_minimal() -> bool:

@@ -91,7 +91,10 @@ class ProgressSchema(Schema):
 
 class PlannedSchema(Schema):
     input = Verbatim(InputSchema, **always())
-    params = Verbatim(PARAMS, **always("Every value in effect."))
+    given = Verbatim(
+        PARAMS, **always("The fit's parameters as they were asked for. The rest were left to us.")
+    )
+    params = Verbatim(PARAMS, **always("Every value in effect, with each `auto` settled."))
     warnings = fields.List(fields.Nested(NoticeSchema), **always())
 
 

@@ -10,12 +10,10 @@ from tsne_formats.options import ResultOptions
 from tsne_formats.output.result import Result
 from tsne_formats.output.writing import write_result
 from tsne_jobs.errors import NotFoundError
-from tsne_jobs.record import Job, Kind
-from tsne_jobs.store import Preview
+from tsne_jobs.record import PREVIEW_ROWS, Job, Kind, Preview
 from tsne_plots.options import PlotOptions
 
 LARGE_ROWS = 50_000
-PREVIEW_ROWS = 5_000
 
 
 def writing_turn(job: Job) -> AbstractContextManager[None]:

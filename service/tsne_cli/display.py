@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tsne_plots.options import ALGORITHM_NAMES
+from tsne_core.planning.algorithms import ALGORITHMS
 
 ShowProgress = Callable[[str, float], None]
 
@@ -50,14 +50,13 @@ def describe_input(reading: Mapping[str, Any]) -> str:
     return "; ".join(parts)
 
 
-def describe_quality(algorithm: str, quality: Mapping[str, Any] | None) -> str | None:
+def describe_quality(algorithm_name: str, quality: Mapping[str, Any] | None) -> str | None:
     if not quality or quality.get("neighbor_recall") is None:
         return None
-    line = (
-        f"{ALGORITHM_NAMES[algorithm]} keeps {quality['neighbor_recall']:.0%} of the rows' nearest neighbours"
-    )
+    algorithm = ALGORITHMS[algorithm_name]
+    line = f"{algorithm.title} keeps {quality['neighbor_recall']:.0%} of the rows' nearest neighbours"
     baseline = (quality.get("pca") or {}).get("neighbor_recall")
-    return f"{line}." if baseline is None or algorithm == "pca" else f"{line}; PCA keeps {baseline:.0%}."
+    return f"{line}." if baseline is None or algorithm.is_linear else f"{line}; PCA keeps {baseline:.0%}."
 
 
 def summarize(

@@ -14,6 +14,7 @@ from tsne_cli.flags import flag_name, given
 from tsne_cli.outputs import Outputs
 from tsne_core.fit import fit
 from tsne_core.planning.options import Options
+from tsne_core.planning.plan import plan_fit
 from tsne_core.warmup import announcing_compilation
 from tsne_formats.options import ReadOptions
 from tsne_formats.output.result import Result
@@ -29,12 +30,12 @@ def embed_in_process(file: Path, metadata: Path | None, params: Mapping[str, Any
     with progress_bar("reading", quiet=outputs.quiet) as show:
         table, params = _read(file, metadata, params)
         title = params.pop("name", None)
-        options = parse_parameters(Options, params)
+        plan = plan_fit(table.features, parse_parameters(Options, params))
         _rehearse(table, outputs)
         with announcing_compilation(None if outputs.quiet else partial(say, COMPILING)):
             fitted = fit(
                 table.features,
-                options,
+                plan,
                 report=lambda now: show(now.stage, now.fraction),
                 names=table.annotations.feature_names,
             )
@@ -46,11 +47,11 @@ def embed_in_process(file: Path, metadata: Path | None, params: Mapping[str, Any
         from tsne_plots.figure import draw_plot
 
         return draw_plot(
-            result, plot_options, algorithm=options.algorithm, quality=fitted.quality, title=title
+            result, plot_options, algorithm=plan.params.algorithm.name, quality=fitted.quality, title=title
         )
 
     if not outputs.quiet:
-        summarize(table.description, fitted.params, fitted.quality)
+        summarize(table.description, plan.params.to_document(), fitted.quality)
     warn([*table.warnings, *fitted.warnings])
     outputs.write(partial(write_result, result), plot)
 

@@ -45,6 +45,7 @@ class Job:
     started_at: datetime | None = field(repr=False)
     finished_at: datetime | None = field(repr=False)
     expires_at: datetime | None = field(repr=False)
+    given: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def has_ended(self) -> bool:

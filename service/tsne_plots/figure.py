@@ -1,6 +1,7 @@
 """Draw a map as a PNG or SVG figure."""
 
 import io
+import math
 import threading
 import warnings
 from collections.abc import Mapping
@@ -13,10 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tsne_base.errors import InputError
+from tsne_core.planning.algorithms import ALGORITHMS
 from tsne_formats.output.result import Result
 from tsne_plots.colors import Coloring, choose_coloring
 from tsne_plots.lettering import BUNDLED_FAMILY, Lettering
-from tsne_plots.options import ALGORITHM_NAMES, NO_VALUE_COLOR, PlotOptions
+from tsne_plots.options import NO_VALUE_COLOR, PlotOptions
 
 PANEL_INCHES = 5
 DPI = 300
@@ -98,7 +100,7 @@ def _add_axes(figure: Figure, index: int, n_panels: int, panel: Panel) -> Any:
         axes = figure.add_axes(box, xticks=[], yticks=[])
         axes.spines[:].set(color="#d5d8dd", linewidth=0.6)
     centre = (index + 0.5) / n_panels
-    figure.text(centre, 0.96, ALGORITHM_NAMES[panel.algorithm], ha="center", fontsize=12, weight="bold")
+    figure.text(centre, 0.96, ALGORITHMS[panel.algorithm].title, ha="center", fontsize=12, weight="bold")
     if (recall := panel.scores.get("neighbor_recall")) is not None:
         figure.text(centre, 0.92, f"keeps {recall:.0%} of nearest neighbours", ha="center", color="#5c6470")
     return axes
@@ -161,7 +163,7 @@ def _draw_key(
             title_fontproperties={"size": 10},
             loc="upper left",
             bbox_to_anchor=(0.995, 0.92),
-            ncols=-(-len(entries) // LEGEND_ROWS),
+            ncols=math.ceil(len(entries) / LEGEND_ROWS),
             alignment="left",
             frameon=False,
             handletextpad=0.2,

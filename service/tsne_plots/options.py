@@ -1,11 +1,10 @@
-"""What a caller may ask of a plot, and the colours and names that plots share with the page."""
+"""What a caller may ask of a plot, and the colours that plots share with the page."""
 
 from dataclasses import dataclass
 
 from tsne_base.parameters import Choice, Text, parameter
 
 PLOT_MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
-ALGORITHM_NAMES = {"tsne": "t-SNE", "sne": "SNE", "symmetric_sne": "Symmetric SNE", "pca": "PCA"}
 
 # Ten hues, then a light and a dark shade of each.
 CLASS_COLORS = (

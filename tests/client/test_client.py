@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 import subprocess
 import sys
@@ -8,8 +9,10 @@ import pytest
 from click.testing import CliRunner
 from scipy import sparse
 
+from tsne_api.documents import JOB
 from tsne_cli.main import main
-from tsne_client import ApiError, Client, JobError
+from tsne_client import ApiError, Client, Job, JobError
+from tsne_jobs import record
 
 X = np.random.default_rng(0).random((120, 6))
 NAMES = [f"{n:03}" for n in range(120)]
@@ -172,3 +175,9 @@ def test_importing_it_loads_nothing_of_the_server():
 @pytest.fixture
 def slow_job():
     return {"data": np.random.default_rng(0).random((3000, 5)), "max_iter": 100_000}
+
+
+def test_the_record_the_schema_and_the_client_agree_on_a_jobs_fields():
+    shown = set(JOB.fields) - {"links", "result"}
+    assert {field.name for field in dataclasses.fields(Job)} == shown
+    assert {field.name for field in dataclasses.fields(record.Job)} > shown

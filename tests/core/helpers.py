@@ -7,10 +7,15 @@ from scipy.spatial.distance import cdist
 from tsne_base.parameters import parse_parameters
 from tsne_core.fit import fit
 from tsne_core.planning.options import Options
+from tsne_core.planning.plan import plan_fit
 
 
-def embed(data, previous=None, search=None, **params):
-    return fit(data, parse_parameters(Options, params), previous=previous, search=search)
+def plan(data, previous=None, **params):
+    return plan_fit(data, parse_parameters(Options, params), previous)
+
+
+def embed(data, previous=None, search=None, report=None, **params):
+    return fit(data, plan(data, previous, **params), previous=previous, search=search, report=report)
 
 
 def blobs(n_rows=300, n_columns=10, n_blobs=5, seed=0):

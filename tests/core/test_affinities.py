@@ -6,13 +6,13 @@ from scipy.spatial.distance import cdist
 from tests.core.helpers import blobs, neighbor_graph
 from tsne_core.affinities.perplexity import conditional_probabilities
 from tsne_core.affinities.symmetrize import symmetrize
-from tsne_core.planning.options import Options
+from tsne_core.planning.params import Geometry
 from tsne_core.preparing.prepared import prepare
 from tsne_core.progress import unreported
 
 
 def affinities(data, perplexity=30, metric="euclidean"):
-    space = prepare(data, np.arange(data.shape[0]), Options(metric=metric), unreported).space
+    space = prepare(data, np.arange(data.shape[0]), Geometry(metric=metric), unreported).space
     ids, values = space.neighbors(90, unreported).nearest
     conditional_probabilities(values, space.squared, perplexity, unreported)
     matrix = np.zeros((data.shape[0],) * 2)

@@ -3,14 +3,13 @@ import pytest
 from scipy.spatial.distance import cdist, squareform
 from sklearn.manifold import _t_sne
 
-from tests.core.helpers import blobs, nearest
+from tests.core.helpers import blobs, nearest, plan
 from tsne_core.layout.forces import as_points
 from tsne_core.layout.forces.attraction import attract
 from tsne_core.layout.forces.exact import ExactRepulsion
 from tsne_core.layout.forces.mesh import MeshRepulsion
 from tsne_core.layout.forces.tree import TreeRepulsion
 from tsne_core.layout.objective import Objective
-from tsne_core.planning.options import Options
 from tsne_core.progress import unreported
 
 N_ROWS = 40
@@ -23,8 +22,9 @@ def problem(algorithm, dof, dims):
     probabilities = random.dirichlet(np.full(12, 0.5), N_ROWS).astype(np.float32)
     conditional = np.zeros((N_ROWS, N_ROWS))
     np.put_along_axis(conditional, ids, probabilities, axis=1)
-    options = Options(algorithm=algorithm, dof=dof, method="exact")
-    return Objective(ids, probabilities, options, unreported), conditional, random.normal(size=(N_ROWS, dims))
+    params = plan(conditional, algorithm=algorithm, dof=dof).params
+    objective = Objective(ids, probabilities, params.algorithm, params.descent, unreported)
+    return objective, conditional, random.normal(size=(N_ROWS, dims))
 
 
 def our_gradient(objective, embedding):

@@ -8,13 +8,12 @@ from scipy import sparse
 from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
-from tests.core.helpers import blobs, embed, label_error, neighbor_graph, recall, warning_codes
+from tests.core.helpers import blobs, embed, label_error, neighbor_graph, plan, recall, warning_codes
 from tsne_base.errors import InputError
 from tsne_core.errors import DivergedError
 from tsne_core.layout.objective import Objective
 from tsne_core.layout.optimize import Optimizer
-from tsne_core.planning.options import Options
-from tsne_core.planning.schedule import Step
+from tsne_core.layout.schedule import Step
 from tsne_core.progress import unreported
 
 DATA, LABELS = blobs()
@@ -59,7 +58,7 @@ def test_a_few_rows(n_rows, dims, algorithm):
     assert result.embedding.shape == (n_rows, dims)
     assert np.isfinite(result.embedding).all()
     assert len(np.unique(result.embedding, axis=0)) == n_rows
-    assert algorithm == "pca" or 1 <= result.params["perplexity"] <= max(n_rows - 1, 1)
+    assert algorithm == "pca" or 1 <= result.params.descent.perplexity <= max(n_rows - 1, 1)
     assert n_rows == 1 or 0 <= result.quality["trustworthiness"] <= 1
 
 
@@ -70,7 +69,7 @@ def test_twenty_rows_keep_their_groups():
 def test_too_large_a_perplexity_is_refused_by_distinct_rows():
     with pytest.raises(InputError, match=r"20 distinct rows.*largest that fits is 19"):
         embed(np.tile(DATA[:20], (10, 1)), perplexity=30)
-    assert embed(DATA[:20], perplexity=19).params["perplexity"] == 19
+    assert embed(DATA[:20], perplexity=19).params.descent.perplexity == 19
 
 
 @pytest.mark.parametrize("dims", [2, 3])
@@ -225,8 +224,9 @@ def test_memory_stays_level_however_the_map_grows(method, params):
 
 
 def test_a_map_that_is_not_finite_is_an_error():
+    params = plan(DATA).params
     objective = Objective(
-        np.int32([[1], [0]]), np.ones((2, 1), np.float32), Options(method="exact"), unreported
+        np.int32([[1], [0]]), np.ones((2, 1), np.float32), params.algorithm, params.descent, unreported
     )
     with pytest.raises(DivergedError):
         Optimizer(objective, np.array([[0, 0], [np.inf, 0]])).step(Step(1.0, 1.0, 0.5))

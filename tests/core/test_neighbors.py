@@ -3,14 +3,14 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from tests.core.helpers import blobs, embed, nearest
-from tsne_core.neighbors.ivf.quantizer import Rounding
+from tests.core.helpers import blobs, embed, label_error, nearest
+from tsne_core.neighbors.ivf.quantizer import ScalarQuantizer
 from tsne_core.neighbors.on_map import MapIndex
 from tsne_core.neighbors.panels import Panels
 from tsne_core.neighbors.space import smallest
-from tsne_core.planning.options import Options
+from tsne_core.planning.params import Geometry
 from tsne_core.preparing.prepared import prepare
-from tsne_core.primitives.panels import ROUNDED
+from tsne_core.primitives.panels import QUANTIZED
 from tsne_core.progress import unreported
 
 METRICS = ["euclidean", "cosine", "correlation", "manhattan", "chebyshev", "hamming", "jaccard"]
@@ -33,7 +33,7 @@ def true_distances(first, second, metric):
 
 
 def prepared_for(data, **options):
-    return prepare(data, np.arange(data.shape[0]), Options(**options), unreported)
+    return prepare(data, np.arange(data.shape[0]), Geometry(**options), unreported)
 
 
 def assert_proportional(found, expected):
@@ -49,7 +49,7 @@ def test_distances_match_scipy(metric, store):
     assert_proportional(space.distances_from(space.take(slice(None))), expected)
     first, second = np.triu_indices(70, 1)
     assert_proportional(space.between(first.copy(), second.copy()), expected[first, second])
-    from_new = space.distances_from(prepared.preparation.apply(store(new)))
+    from_new = space.distances_from(prepared.preprocessor.transform(store(new)))
     assert_proportional(from_new, true_distances(new, data, metric))
 
 
@@ -112,9 +112,9 @@ def test_wide_rows_of_low_rank_keep_their_neighbors():
 @pytest.mark.parametrize("n_columns", [16, 33, 500])
 def test_rounded_rows_keep_their_distances(n_columns):
     rows = blobs(50, n_columns)[0].astype(np.float32)
-    rounding = Rounding.suited_to(rows)
+    rounding = ScalarQuantizer.suited_to(rows)
     rounded = rounding(rows)
-    found = np.sqrt(Panels.pack(rounded).distances_from(rounded, ROUNDED).clip(0))
+    found = np.sqrt(Panels.pack(rounded).distances_from(rounded, QUANTIZED).clip(0))
     others = ~np.eye(50, dtype=bool)
     np.testing.assert_allclose(found[others], rounding.scale * cdist(rows, rows)[others], atol=2.5)
 
@@ -125,3 +125,28 @@ def test_centred_float32_rows_are_not_copied_and_map_as_float64_ones_do():
     assert prepared_for(rows).rows is rows
     assert embed(rows).embedding.tobytes() == embed(rows.astype(float)).embedding.tobytes()
     np.testing.assert_array_equal(rows, before)
+
+
+@pytest.mark.parametrize(("metric", "store"), STORAGES)
+def test_a_fit_leaves_its_neighbor_graph_in_the_datas_own_units(metric, store):
+    distinct = counts(120) * 1000
+    data = np.vstack([distinct[:1], distinct])
+    graph = embed(store(data), metric=metric, max_iter=1).neighbor_graph
+    expected = true_distances(data, data, metric) ** (0.5 if metric == "euclidean" else 1)
+    for row in (0, 1, 2, 120):
+        rows, distances = graph.nearest_rows(row)
+        others = np.delete(expected[row, 1:], max(row - 1, 0))
+        np.testing.assert_allclose(distances, np.sort(others)[:10], rtol=1e-3)
+        np.testing.assert_allclose(expected[row, rows], distances, rtol=1e-3)
+
+
+def test_a_neighbor_graph_can_be_mapped_again_and_comes_back_unchanged():
+    data, labels = blobs(4000, 20)
+    graph = embed(data, max_iter=1).neighbor_graph.as_matrix()
+    rows, columns = graph.nonzero()
+    np.testing.assert_allclose(
+        graph[rows, columns], np.linalg.norm(data[rows] - data[columns], axis=1), rtol=1e-3
+    )
+    again = embed(graph, metric="precomputed")
+    assert label_error(again.embedding, labels) == 0
+    assert (again.neighbor_graph.as_matrix() != graph).nnz == 0

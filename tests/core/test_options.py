@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -7,12 +8,10 @@ from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.manifold import _t_sne
 
-from tests.core.helpers import blobs, embed, label_error, neighbor_graph, recall
+from tests.core.helpers import blobs, embed, label_error, neighbor_graph, plan, recall
 from tsne_base.errors import InputError
-from tsne_base.parameters import parse_parameters
-from tsne_core.fit import fit
-from tsne_core.planning.options import Options
-from tsne_core.planning.plan import MAX_QUADRATIC_ROWS, plan_fit
+from tsne_core.planning.conflicts import MAX_QUADRATIC_ROWS
+from tsne_core.planning.params import Geometry, Params
 
 DATA, LABELS = blobs(150, 30, 3)
 COUNTS = np.round(DATA / 2).clip(0)
@@ -43,9 +42,11 @@ def name_of(params):
 def test_each_option_changes_the_map_and_is_reported(params):
     result = embed(COUNTS, **params)
     assert not np.array_equal(result.embedding, embed(COUNTS).embedding)
-    assert result.params | params == result.params
+    reported = result.params.to_document()
+    assert reported | params == reported
+    assert Params.from_document(reported).to_document() == reported
     assert label_error(result.embedding, LABELS) < 0.02
-    assert embed(COUNTS, **result.params).embedding.tobytes() == result.embedding.tobytes()
+    assert embed(COUNTS, **reported).embedding.tobytes() == result.embedding.tobytes()
 
 
 @pytest.mark.parametrize("kind", ["dense", "sparse", "matrix", "graph"])
@@ -107,14 +108,14 @@ def test_learning_rate_is_in_scikit_learns_units():
 @pytest.mark.parametrize("max_iter", [1, 7, 333])
 def test_every_iteration_runs_and_progress_only_rises(max_iter):
     seen = []
-    fit(DATA, Options(max_iter=max_iter), report=seen.append)
+    embed(DATA, max_iter=max_iter, report=seen.append)
     assert (
         sum(progress.stage == "optimizing" and progress.preview is not None for progress in seen) == max_iter
     )
     fractions = [progress.fraction for progress in seen]
     assert fractions == pytest.approx(sorted(fractions))
-    rows, coordinates = seen[-1].preview()
-    assert coordinates.shape == (len(rows), 2)
+    rows, coordinates = seen[-1].preview(100)
+    assert coordinates.shape == (len(rows), 2) == (100, 2)
 
 
 @pytest.mark.parametrize("stage", ["preparing", "searching", "calibrating", "optimizing", "scoring"])
@@ -124,7 +125,7 @@ def test_an_exception_from_the_report_stops_the_fit(stage):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fit(DATA, Options(), report=cancel)
+        embed(DATA, report=cancel)
 
 
 @pytest.mark.parametrize(
@@ -143,21 +144,31 @@ def test_an_exception_from_the_report_stops_the_fit(stage):
 )
 def test_refusals_name_the_cause(params, message):
     with pytest.raises(InputError, match=message):
-        plan_fit(DATA, parse_parameters(Options, params))
+        plan(DATA, **params)
 
 
 def test_quadratic_methods_have_a_limit_in_distinct_rows():
     many = np.arange(MAX_QUADRATIC_ROWS + 1.0)[:, None]
     with pytest.raises(InputError, match="at most 25,000"):
-        plan_fit(many, Options(algorithm="sne"))
-    assert plan_fit(many // 2, Options(method="exact")).params["method"] == "exact"
+        plan(many, algorithm="sne")
+    assert plan(many // 2, method="exact").params.descent.method == "exact"
 
 
-def test_a_stored_search_gives_the_same_bytes_without_searching():
+def test_a_stored_search_gives_the_same_bytes_and_serves_only_its_own_geometry():
     data = blobs(3200, 20)[0]
     search = embed(data, max_iter=1).search
-    for params in ({"random_state": 3}, {"perplexity": 10}, {"perplexity": 40}, {"metric": "cosine"}):
+    served = [{"random_state": 3}, {"perplexity": 10}]
+    other_geometries = [{field.name: SETTINGS[field.name][0]} for field in fields(Geometry)]
+    for params in [*served, {"perplexity": 40}, *other_geometries]:
         again, fresh = (embed(data, search=given, max_iter=30, **params) for given in (search, None))
         assert again.embedding.tobytes() == fresh.embedding.tobytes()
         assert again.quality == fresh.quality
-        assert (again.search is search) == (params in ({"random_state": 3}, {"perplexity": 10}))
+        assert (again.search is search) == (params in served)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_columns", [3, 40])
+def test_the_plan_counts_distinct_rows_exactly(store, n_columns):
+    random = np.random.default_rng(0)
+    data = (random.random((5000, n_columns)) < 0.04) * random.integers(1, 30, (5000, n_columns))
+    assert plan(store(data)).n_distinct_rows == len(np.unique(data, axis=0))

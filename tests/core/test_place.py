@@ -5,10 +5,7 @@ from scipy.spatial.distance import cdist
 
 from tests.core.helpers import blobs, embed
 from tsne_base.errors import InputError
-from tsne_base.parameters import parse_parameters
-from tsne_core.fit import fit
 from tsne_core.layout.place import FittedMap
-from tsne_core.planning.options import Options
 
 CASES = [
     (np.asarray, {}),
@@ -28,7 +25,7 @@ CASES = [
 
 def fitted(data, **params):
     result = embed(data, **params)
-    return FittedMap(data, parse_parameters(Options, result.params), result.embedding), result.embedding
+    return FittedMap(data, result.params, result.embedding), result.embedding
 
 
 @pytest.mark.parametrize(("store", "params"), CASES)
@@ -76,8 +73,8 @@ def test_pca_places_rows_by_its_own_axes():
 def test_an_aligned_pca_map_places_rows_in_its_own_frame():
     data = blobs()[0]
     elsewhere = embed(data, algorithm="pca").embedding[:, ::-1] + 100
-    result = fit(data, Options(algorithm="pca"), previous=elsewhere)
-    fitted_map = FittedMap(data, parse_parameters(Options, result.params), result.embedding)
+    result = embed(data, algorithm="pca", previous=elsewhere)
+    fitted_map = FittedMap(data, result.params, result.embedding)
     midway = fitted_map.place((data[:1] + data[1:2]) / 2).embedding
     np.testing.assert_allclose(midway, elsewhere[:2].mean(axis=0, keepdims=True), atol=1e-3)
 

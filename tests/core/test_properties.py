@@ -81,18 +81,20 @@ for data, params in [
     (wide, dict(method="fft", max_iter=80, pca_components=20, standardize=True)),
     (sparse.csr_array(wide[:800].clip(8) - 8), dict(n_components=3, metric="cosine")),
     (wide[:200], dict(algorithm="sne")),
+    (wide, dict(n_components=3, max_iter=40, init="spectral")),
+    (blobs(50_000, 20, 30)[0], dict(max_iter=20)),
 ] * 2:
     print(hashlib.sha256(embed(data, **params).embedding).hexdigest())
 """
 
 
-def test_processes_with_one_and_two_threads_agree_on_first_and_later_fits():
+def test_processes_with_few_and_many_threads_agree_on_first_and_later_fits():
     outputs = []
-    for threads in ("1", "2"):
+    for threads in ("1", "2", "7", "32"):
         environment = os.environ | {"NUMBA_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
         outputs.append(
             subprocess.check_output([sys.executable, "-c", DIGEST_OF_MAPS], env=environment).split()
         )
-    assert outputs[0] == outputs[1]
-    assert len(outputs[0]) == 6
-    assert outputs[0][:3] == outputs[0][3:]
+    assert all(output == outputs[0] for output in outputs)
+    assert len(outputs[0]) == 10
+    assert outputs[0][:5] == outputs[0][5:]

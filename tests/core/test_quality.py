@@ -5,8 +5,7 @@ from scipy.spatial.distance import pdist
 from sklearn.manifold import _t_sne, trustworthiness
 from sklearn.neighbors import kneighbors_graph
 
-from tests.core.helpers import blobs, embed, kept_shares, label_error, recall, warning_codes
-from tsne_core.planning.options import Options
+from tests.core.helpers import blobs, embed, kept_shares, label_error, plan, recall, warning_codes
 from tsne_core.scoring.advice import about_map
 
 
@@ -62,5 +61,5 @@ def test_maps_that_may_mislead_carry_a_warning():
     assert warning_codes(embed(np.random.default_rng(0).normal(size=(400, 500)))) == ["low_trustworthiness"]
     assert warning_codes(embed(blobs()[0], max_iter=20)) == ["few_iterations"]
     assert warning_codes(embed(blobs(40)[0])) == ["perplexity_lowered"]
-    (notice,) = about_map({"search_recall": 0.9, "trustworthiness": 1}, Options(max_iter=300))
+    (notice,) = about_map({"search_recall": 0.9, "trustworthiness": 1}, plan(blobs()[0]).params)
     assert "90%" in notice.message

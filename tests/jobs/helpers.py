@@ -10,19 +10,16 @@ import numpy as np
 import psutil
 
 from tests.stack import wait_for
-from tsne_api.intake.planning import prepare_fit
+from tsne_api.intake.planning import plan_fit_job
 from tsne_core.digits import load_digits
-from tsne_core.planning.options import Options
 from tsne_formats.table import Annotations, Table
 from tsne_jobs.leases import Lease, Leases
-from tsne_jobs.options import FitJobOptions
 from tsne_jobs.record import Lane
 from tsne_jobs.settings import Settings
 from tsne_jobs.store import Store
 from tsne_server.embedded_redis import embedded_redis
 
 DIGITS, DIGIT_LABELS = load_digits()
-DEFAULTS = Options()
 # Long enough to be caught running, and short enough to wait for; and one that no test outlasts.
 BRIEF = {"max_iter": 4000}
 ENDLESS = {"max_iter": 100_000, "method": "exact"}
@@ -102,11 +99,9 @@ class Bench:
     def with_settings(self, **settings):
         return Bench(self.settings.redis_url, **settings)
 
-    def submit(self, data=DIGITS[:50], *, owner="ada", key=None, options=DEFAULTS, **job_options):
-        table = None if "data_from" in job_options else table_of(data)
-        return self.store.submit(
-            prepare_fit(self.store, owner, table, options, FitJobOptions(**job_options)), key
-        )
+    def submit(self, data=DIGITS[:50], *, owner="ada", key=None, **values):
+        table = None if "data_from" in values else table_of(data)
+        return self.store.submit(plan_fit_job(self.store, owner, table, values), key)
 
     def get(self, job):
         return self.store.get(job.id, "ada")

@@ -5,6 +5,7 @@ import socket
 from contextlib import closing, contextmanager
 
 import numpy as np
+import psutil
 import pytest
 
 from tests.jobs.helpers import (
@@ -22,7 +23,6 @@ from tests.jobs.helpers import (
     wait_until_optimizing,
 )
 from tests.stack import Stack, wait_for
-from tsne_core.planning.options import Options
 
 LEASE_SECONDS = 1.5
 
@@ -148,7 +148,7 @@ def test_a_job_that_always_takes_its_worker_down_fails_after_three_attempts(stac
 def test_a_hung_job_fails_at_its_deadline_and_frees_the_worker(stack, worker):
     assert ended(stack, submit(stack, DIGITS[:50]))["status"] == "succeeded"
     impatient = Bench(stack.redis_url, deadline_seconds=1, deadline_factor=0, small_job_seconds=10**6)
-    job = impatient.submit(DIGITS, owner="default", options=Options(**ENDLESS)).id
+    job = impatient.submit(DIGITS, owner="default", **ENDLESS).id
     wait_for(lambda: read(stack, job)["status"] != "queued")
     hung = pool_process(worker)
     hung.suspend()
@@ -168,6 +168,48 @@ def test_a_fault_in_a_job_fails_it_once_and_is_logged_under_its_id(stack, worker
     assert (record["error"]["code"], record["attempt"]) == ("internal_error", 1)
     wait_for(lambda: any(line.get("job_id") == job.id and "traceback" in line for line in worker.log_lines()))
     assert "confidential" not in worker.output()
+
+
+def test_a_map_that_leaves_the_finite_numbers_fails_as_diverged(stack, worker):
+    # No request can bring this about, since the API refuses such a start.
+    worker.send_to_all(signal.SIGSTOP)
+    try:
+        job = Bench(stack.redis_url).submit(owner="default", init=np.zeros((50, 2)))
+        stack.store.blobs.stage(job.blobs["start"], {"init": np.full((50, 2), np.nan)})
+    finally:
+        worker.send_to_all(signal.SIGCONT)
+    record = ended(stack, job.id)
+    assert (record["error"]["code"], record["attempt"]) == ("diverged", 1)
+
+
+def test_a_job_that_cannot_get_its_memory_fails_once_and_spares_the_worker(stack, worker):
+    assert ended(stack, submit(stack, DIGITS[:50]))["status"] == "succeeded"
+    process = pool_process(worker)
+    limits = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 200 * 2**20, limits[1]))
+    try:
+        # Its neighbours' numbers alone take 480 MB.
+        record = ended(stack, submit(stack, np.arange(20_000.0)[:, None], perplexity=2000))
+    finally:
+        process.rlimit(psutil.RLIMIT_AS, limits)
+    assert (record["error"]["code"], record["attempt"]) == ("out_of_memory", 1)
+    assert ended(stack, submit(stack, DIGITS[:50]))["status"] == "succeeded"
+    assert not has_exited(process)
+
+
+def test_an_upload_that_fills_the_disk_is_refused_and_leaves_nothing(stack):
+    def form():
+        part = b'--cut\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n'
+        yield part % (b"file", npy(np.ones((50_000, 10))))
+        (spool,) = wait_for(lambda: list(stack.folder.glob("tsne-api-*/*")))
+        (spool / "2").symlink_to("/dev/full")  # where the next part will be kept
+        yield part % (b"metadata", b"a\n" * 50_000) + b"--cut--\r\n"
+
+    answer = stack.http.post(
+        "/v1/jobs", content=form(), headers={"Content-Type": "multipart/form-data; boundary=cut"}
+    )
+    assert (answer.status_code, answer.json()["code"]) == (503, "disk_full")
+    assert list(stack.folder.glob("tsne-api-*/*")) == []
 
 
 @contextmanager

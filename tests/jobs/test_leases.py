@@ -5,7 +5,6 @@ import time
 import pytest
 
 from tests.jobs.helpers import DIGITS, job_keys
-from tsne_core.planning.options import Options
 from tsne_jobs.errors import LeaseLostError
 from tsne_jobs.record import Failure, Lane, Preview, WorkerState
 
@@ -24,7 +23,7 @@ def test_a_claim_whose_reply_was_lost_can_be_repeated(bench):
 
 
 def test_each_lane_has_its_own_queue(bench):
-    large, small = bench.submit(DIGITS, options=Options(max_iter=100_000)), bench.submit()
+    large, small = bench.submit(DIGITS, max_iter=100_000), bench.submit()
     assert (large.queue_position, small.queue_position) == (1, 1)
     assert bench.claim(bench.worker(Lane.SMALL)).job_id == small.id
     assert bench.claim(bench.worker(Lane.LARGE)).job_id == large.id

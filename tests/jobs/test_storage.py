@@ -9,13 +9,11 @@ from scipy import sparse
 
 from tests.jobs.helpers import DIGITS, job_keys, table_of
 from tests.stack import wait_for
-from tsne_api.intake.planning import prepare_transform
-from tsne_core.planning.options import Options
-from tsne_jobs.arrays.blobs import CHUNK_BYTES, STAGING_SECONDS, BlobGoneError
+from tsne_api.intake.planning import plan_transform_job
+from tsne_jobs.arrays.in_redis import CHUNK_BYTES, STAGING_SECONDS
+from tsne_jobs.arrays.interface import BlobGoneError
 from tsne_jobs.arrays.packing import pack_table, unpack_table
-from tsne_jobs.arrays.searches import keep_search, load_search
 from tsne_jobs.errors import ConflictError
-from tsne_jobs.options import JobOptions
 from tsne_jobs.record import Preview
 
 NOISE = np.random.default_rng(0).normal(size=(3001, 400))
@@ -54,7 +52,7 @@ def test_a_large_blob_can_be_read_to_disk(bench):
 
 def test_a_blob_that_no_job_holds_expires(bench):
     bench.store.blobs.stage("by the API", SEARCH)
-    bench.store.blobs.stage_even_if_full("by a worker", SEARCH)
+    bench.store.blobs.stage("by a worker", SEARCH, even_if_full=True)
     assert [0 < bench.redis.ttl(name) <= STAGING_SECONDS for name in job_keys(bench.redis)] == [True, True]
 
 
@@ -79,8 +77,8 @@ def test_results_are_kept_a_week_unless_ttl_says_otherwise(bench):
 
 @pytest.mark.parametrize("state", ["queued", "running", "succeeded"])
 def test_deleting_leaves_no_key(bench, state):
-    job, worker = bench.submit(key="once", options=Options(init=NOISE[:50, :2])), bench.worker()
-    keep_search(bench.store.connection, job.blobs["data"], SEARCH)
+    job, worker = bench.submit(key="once", init=NOISE[:50, :2]), bench.worker()
+    bench.store.blobs.keep_search(job.blobs["data"], SEARCH)
     if state != "queued":
         lease = bench.claim(worker)
         worker.report(lease, "optimizing", 0.5, Preview([], [], {}))
@@ -92,7 +90,7 @@ def test_deleting_leaves_no_key(bench, state):
 
 def test_expiry_leaves_no_key_and_spares_shared_data(bench):
     alone, first = bench.finished(ttl=1, key="once"), bench.submit()
-    keep_search(bench.store.connection, alone.blobs["data"], SEARCH)
+    bench.store.blobs.keep_search(alone.blobs["data"], SEARCH)
     brief = bench.submit(data_from=first.id, ttl=1)
     bench.store.cancel(brief.id, "ada")
     wait_for(lambda: [job.id for job in bench.store.list_jobs("ada").jobs] == [first.id])
@@ -110,7 +108,7 @@ def test_keep_data_false_frees_the_input(bench):
     with pytest.raises(ConflictError, match="keep_data=false"):
         bench.submit(data_from=dropped.id)
     with pytest.raises(ConflictError, match="keep_data=false"):
-        prepare_transform(bench.store, "ada", dropped, table_of(NOISE[:1]), JobOptions())
+        plan_transform_job(bench.store, "ada", dropped, table_of(NOISE[:1]), {})
 
 
 @pytest.mark.parametrize("deleted", [0, 1])
@@ -128,9 +126,7 @@ def test_shared_data_is_stored_once_and_outlives_either_job(bench, deleted):
 
 
 def transform(bench, parent):
-    return bench.store.submit(
-        prepare_transform(bench.store, "ada", parent, table_of(DIGITS[:1]), JobOptions())
-    )
+    return bench.store.submit(plan_transform_job(bench.store, "ada", parent, table_of(DIGITS[:1]), {}))
 
 
 def test_using_a_map_renews_it_unless_it_has_a_ttl(bench):
@@ -156,20 +152,20 @@ def test_a_queued_transform_keeps_a_deleted_map_until_it_ends(bench):
 
 
 def test_a_search_replaces_the_last_and_gives_way_when_room_is_short(bench):
-    job, connection = bench.finished(), bench.store.connection
+    job, blobs = bench.finished(), bench.store.blobs
     data = job.blobs["data"]
-    keep_search(connection, data, {"indices": np.arange(5)})
-    keep_search(connection, data, SEARCH)
+    blobs.keep_search(data, {"indices": np.arange(5)})
+    blobs.keep_search(data, SEARCH)
     assert len(bench.redis.keys("tsne:blob:*")) == 3
     assert bench.get(job).stored_bytes == job.stored_bytes + SEARCH["indices"].nbytes
 
     bench.redis.config_set("maxmemory", int(1.5 * bench.store.statistics().used_bytes))
-    keep_search(connection, data, {"indices": np.arange(7)})
-    assert np.array_equal(load_search(connection, data)["indices"], SEARCH["indices"])
+    blobs.keep_search(data, {"indices": np.arange(7)})
+    assert np.array_equal(blobs.load_search(data)["indices"], SEARCH["indices"])
 
 
 def test_a_long_list_of_starting_points_stays_out_of_the_record(bench):
-    few, many = (bench.submit(NOISE[:rows], options=Options(init=NOISE[:rows, :2])) for rows in (50, 3000))
+    few, many = (bench.submit(NOISE[:rows], init=NOISE[:rows, :2]) for rows in (50, 3000))
     assert few.params["init"] == NOISE[:50, :2].tolist()
     assert many.params["init"] == "given"
     assert np.array_equal(bench.store.blobs.read(many.blobs["start"])["init"], NOISE[:3000, :2])

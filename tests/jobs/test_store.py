@@ -8,10 +8,9 @@ from prometheus_client import CollectorRegistry
 
 from tests.jobs.helpers import DIGITS, job_keys
 from tsne_base.errors import InputError
-from tsne_core.planning.options import Options
 from tsne_jobs.errors import ConflictError, NotFoundError, TooManyError, UnavailableError
 from tsne_jobs.monitoring.metrics import JobsCollector
-from tsne_jobs.record import Lane, Status, WorkerState
+from tsne_jobs.record import FORMAT_VERSION, Lane, Status, WorkerState
 from tsne_jobs.settings import MIB
 from tsne_jobs.waiting import Waiters
 
@@ -56,9 +55,7 @@ def test_racing_repeats_of_a_request_make_one_job(bench):
     assert bench.submit(FOUR_MIB, owner="eve", key="once").id not in ids
 
 
-@pytest.mark.parametrize(
-    "change", [{"data": DIGITS[1:51]}, {"options": Options(random_state=1)}, {"name": "b"}]
-)
+@pytest.mark.parametrize("change", [{"data": DIGITS[1:51]}, {"random_state": 1}, {"name": "b"}])
 def test_a_key_cannot_be_reused_for_another_request(bench, change):
     bench.submit(key="once")
     with pytest.raises(InputError, match="different request"):
@@ -112,10 +109,10 @@ def test_a_job_larger_than_redis_is_not_told_to_retry(bench):
     assert refusal.value.code == "too_large"
 
 
-def test_a_job_in_another_format_is_neither_misread_nor_run(bench):
+def test_a_job_in_a_later_format_is_neither_misread_nor_run(bench):
     job = bench.submit()
-    assert bench.redis.hincrby(f"tsne:job:{job.id}", "format", 1) == 2
-    with pytest.raises(ConflictError, match="format 2"):
+    assert bench.redis.hincrby(f"tsne:job:{job.id}", "format", 1) == FORMAT_VERSION + 1
+    with pytest.raises(ConflictError, match=f"format {FORMAT_VERSION + 1}"):
         bench.get(job)
     assert bench.claim(bench.worker()) is None
     bench.store.delete(job.id, "ada")

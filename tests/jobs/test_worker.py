@@ -3,20 +3,20 @@
 import numpy as np
 import pytest
 
+from tests.core.helpers import embed, plan
 from tests.jobs.helpers import (
     DIGIT_LABELS,
     DIGITS,
     ENDLESS,
     coordinates,
     ended,
+    npy,
     read,
     submit,
     wait_until_optimizing,
 )
 from tests.stack import wait_for
-from tsne_core.fit import fit
 from tsne_core.layout.place import FittedMap
-from tsne_core.planning.options import Options
 from tsne_jobs.record import Lane
 from tsne_worker.maps import MapCache
 
@@ -29,13 +29,28 @@ def old_map(service):
 
 
 def test_a_job_gives_the_cores_own_bytes(service, old_map):
-    assert np.array_equal(coordinates(service, old_map), fit(OLD, Options()).embedding)
+    assert np.array_equal(coordinates(service, old_map), embed(OLD).embedding)
+
+
+@pytest.mark.parametrize(
+    ("n_distinct", "method", "max_iter"), [(900, "exact", 350), (5500, "barnes_hut", 250)]
+)
+def test_a_dry_run_reports_the_values_that_the_fit_uses(service, n_distinct, method, max_iter):
+    data = np.random.default_rng(0).normal(size=(n_distinct, 20))[np.arange(6000) % n_distinct]
+    asked = {"metric": "euclidean", "random_state": 4}
+    planned = service.http.post("/v1/jobs", params={**asked, "dry_run": True}, content=npy(data)).json()
+    job = ended(service, submit(service, data, **asked))
+    assert planned["given"] == job["given"] == asked
+    assert planned["params"] == job["params"]
+    assert (job["params"]["method"], job["params"]["max_iter"]) == (method, max_iter)
+    explicit = embed(data, method=method, max_iter=max_iter, **asked)
+    assert np.array_equal(coordinates(service, job["id"]), explicit.embedding)
 
 
 def test_starting_coordinates_reach_the_core(service):
     start = np.random.default_rng(0).normal(size=(len(NEW), 2))
     job = service.http.post("/v1/jobs", json={"data": NEW.tolist(), "init": start.tolist()}).json()["id"]
-    assert np.array_equal(coordinates(service, job), fit(NEW.astype(float), Options(init=start)).embedding)
+    assert np.array_equal(coordinates(service, job), embed(NEW.astype(float), init=start).embedding)
 
 
 def test_a_small_job_passes_large_ones_which_give_way(service):
@@ -83,7 +98,7 @@ def test_data_from_reuses_the_search_and_gives_a_fresh_uploads_bytes(service):
 
 def test_a_transform_places_rows_as_the_core_does_on_a_map_that_stays(service, old_map):
     before = coordinates(service, old_map)
-    expected = FittedMap(OLD, Options(), before).place(NEW)
+    expected = FittedMap(OLD, plan(OLD).params, before).place(NEW)
     for _ in ("loaded", "cached"):
         job = submit(service, NEW, to=f"/v1/jobs/{old_map}/transform", wait=60)
         result = service.store.result(service.store.get(job, "default"))
@@ -93,7 +108,7 @@ def test_a_transform_places_rows_as_the_core_does_on_a_map_that_stays(service, o
 
 
 def test_the_map_cache_drops_the_least_recently_used():
-    fitted = FittedMap(NEW, Options(), fit(NEW, Options()).embedding)
+    fitted = FittedMap(NEW, plan(NEW).params, embed(NEW).embedding)
     loads = []
 
     def use(cache, names):

@@ -70,6 +70,11 @@ def test_an_ended_job_reads_as_it_did(stack, answers, name):
         assert get(stack, job, "/plot").content.startswith(b"\x89PNG")
 
 
+def test_a_job_shows_what_was_asked_for(stack, answers):
+    assert get(stack, answers["table"]["job"]).json()["given"] == {"standardize": True, "perplexity": 12}
+    assert get(stack, answers["no data kept"]["job"]).json()["given"].keys() == {"init"}
+
+
 @pytest.mark.parametrize("name", QUEUED)
 def test_a_queued_job_runs_as_it_was_planned(stack, answers, name):
     queued = answers[name]["job"]

@@ -16,10 +16,21 @@ from tsne_core.errors import MapWarning, NotFittedError
 from tsne_core.fit import fit
 from tsne_core.layout.place import FittedMap, Placement
 from tsne_core.planning.options import Options
-from tsne_core.planning.plan import plan_placement
+from tsne_core.planning.params import Params
+from tsne_core.planning.plan import plan_fit, plan_placement
 
 PARAMETERS = parameters_of(Options)
-FIRST_PARAMETER = "n_components"  # the one that scikit-learn takes by position
+
+
+def _signature() -> inspect.Signature:
+    """List every option for `help` and for scikit-learn, which takes only n_components by position."""
+    first = inspect.Parameter("n_components", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=2)
+    others = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=parameter.default)
+        for name, parameter in PARAMETERS.items()
+        if name != first.name
+    ]
+    return inspect.Signature([first, *others])
 
 
 class TSNE:
@@ -29,21 +40,7 @@ class TSNE:
     `params_` (every value in effect), `n_iter_` and `n_features_in_`.
     """
 
-    __signature__ = inspect.Signature(
-        sorted(
-            (
-                inspect.Parameter(
-                    name,
-                    inspect.Parameter.POSITIONAL_OR_KEYWORD
-                    if name == FIRST_PARAMETER
-                    else inspect.Parameter.KEYWORD_ONLY,
-                    default=parameter.default,
-                )
-                for name, parameter in PARAMETERS.items()
-            ),
-            key=lambda parameter: parameter.kind,
-        )
-    )
+    __signature__ = _signature()
 
     def __init__(self, n_components: int = Options.n_components, **params: Any) -> None:
         defaults = {name: parameter.default for name, parameter in PARAMETERS.items()}
@@ -62,7 +59,8 @@ class TSNE:
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map an array, a sparse matrix or a data frame. It is kept, uncopied, for `transform`."""
         data = _as_data(X)
-        result = fit(data, parse_parameters(Options, self.get_params()), names=_column_names(X))
+        plan = plan_fit(data, parse_parameters(Options, self.get_params()))
+        result = fit(data, plan, names=_column_names(X))
         for notice in result.warnings:
             warnings.warn(notice.message, MapWarning, stacklevel=2)
         self._data, self._columns = data, _column_names(X)
@@ -71,8 +69,8 @@ class TSNE:
         self.kl_divergence_ = result.quality["kl_divergence"]
         self.quality_ = result.quality
         self.point_quality_ = result.point_quality
-        self.params_ = result.params
-        self.n_iter_ = result.params.get("max_iter", 0)
+        self.params_ = result.params.to_document()
+        self.n_iter_ = self.params_.get("max_iter", 0)
         self.n_features_in_ = data.shape[1]
         return self
 
@@ -95,14 +93,12 @@ class TSNE:
                 )
             X = X[self._columns]
         rows = _as_data(X)
-        plan_placement(
-            rows, len(self.embedding_), self.n_features_in_, parse_parameters(Options, self.params_)
-        )
+        plan_placement(rows, len(self.embedding_), self.n_features_in_, Params.from_document(self.params_))
         return self._map.place(rows)
 
     @cached_property
     def _map(self) -> FittedMap:
-        return FittedMap(self._data, parse_parameters(Options, self.params_), self.embedding_)
+        return FittedMap(self._data, Params.from_document(self.params_), self.embedding_)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "_map"}

@@ -1,6 +1,5 @@
-"""One fit, from the input to a scored map. The worker, the command and the estimator all call it."""
+"""One fit, from a plan to a scored map. The worker, the command and the estimator all call it."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from tsne_base.errors import Notice
-from tsne_base.matrices import Matrix
+from tsne_base.matrices import Matrix, canonical
 from tsne_core.layout import align
 from tsne_core.layout.descent import Descent
 from tsne_core.neighbors import stored
+from tsne_core.neighbors.graph import NeighborGraph
 from tsne_core.neighbors.space import Neighbors
 from tsne_core.neighbors.stored import StoredSearch
-from tsne_core.planning.cost import SCORED_NEIGHBORS, neighbors_searched
 from tsne_core.planning.distinct import Distinct, distinct_rows
-from tsne_core.planning.options import Options
-from tsne_core.planning.plan import Plan, checked, is_graph, settle
-from tsne_core.preparing.prepared import Prepared, prepare
+from tsne_core.planning.params import SCORED_NEIGHBORS, Params
+from tsne_core.planning.plan import Plan
+from tsne_core.preparing.prepared import PreparedRows, prepare
 from tsne_core.primitives.jit import threads_for
 from tsne_core.progress import Advance, Report, Tracker, within
 from tsne_core.scoring import advice
@@ -27,13 +26,14 @@ from tsne_core.scoring.quality import MAP_SCORES, rounded, score_maps
 
 @dataclass(frozen=True)
 class Fit:
-    """Arrays have a row for each input row."""
+    """`embedding`, `pca` and `point_quality` have a row for each input row."""
 
     embedding: np.ndarray
     pca: np.ndarray | None  # the linear baseline, where there are features
     point_quality: np.ndarray  # the share of its ten nearest neighbours that each row keeps
+    neighbor_graph: NeighborGraph = field(repr=False)  # those ten
     quality: dict[str, Any]
-    params: dict[str, Any]
+    params: Params
     warnings: list[Notice]
     timings: dict[str, float]
     search: StoredSearch = field(repr=False)  # spares a later fit of this data its search
@@ -41,29 +41,28 @@ class Fit:
 
 def fit(
     data: Matrix,
-    options: Options,
+    plan: Plan,
     *,
     report: Report | None = None,
     previous: np.ndarray | None = None,
     search: StoredSearch | None = None,
     names: Sequence[str] | None = None,
 ) -> Fit:
-    """Map the data's rows. Equal rows are fitted once, and share their place.
+    """Map the rows as `plan_fit` planned for this data. Equal rows are fitted once, and share their place.
 
     `previous` gives the rows' places on an earlier map to align to, with NaN for new rows.
     `search` is from an earlier fit of the same data. `names` are the columns', for warnings.
     """
-    started = time.perf_counter()
-    data = checked(data, options)
-    distinct = Distinct.every_row(data) if is_graph(data, options) else distinct_rows(data)
-    plan = settle(data, options, len(distinct.rows), previous)
+    tracker = Tracker(plan.stage_seconds, report)
+    data = canonical(data)
+    has_repeats = plan.n_distinct_rows < data.shape[0]
+    distinct = distinct_rows(data) if has_repeats else Distinct.every_row(data)
     anchors = None if previous is None else align.of_distinct_rows(previous, distinct)
     if len(distinct.rows) == 1:
-        result = _single_point(plan)
+        result = _single_point(plan, distinct)
     else:
-        tracker = Tracker(plan.stage_seconds, report, started)
         with threads_for(plan.estimate.seconds):
-            result = _fit_distinct(data, names, distinct.rows, plan, tracker, anchors, search or {})
+            result = _run_stages(data, names, distinct, plan, tracker, anchors, search or {})
 
     embedding, quality = result.embedding[distinct.of_row], result.quality
     if previous is not None and anchors is not None:
@@ -74,60 +73,77 @@ def fit(
     return replace(result, embedding=embedding, pca=pca, point_quality=point_quality, quality=quality)
 
 
-def _fit_distinct(
+def _run_stages(
     data: Matrix,
     names: Sequence[str] | None,
-    rows: np.ndarray,
+    distinct: Distinct,
     plan: Plan,
     tracker: Tracker,
     previous: np.ndarray | None,
     search: StoredSearch,
 ) -> Fit:
-    options = plan.options
+    """Return a fit whose arrays have a row for each distinct row."""
+    params = plan.params
     with tracker.stage("preparing") as advance:
-        prepared = prepare(data, rows, options, within(advance, 0, 0.5))
-        embedding = pca = prepared.pca_layout(options.n_components, within(advance, 0.5, 1))
+        prepared = prepare(data, distinct.rows, params.geometry, within(advance, 0, 0.5))
+        embedding = pca = prepared.pca_layout(params.n_components, within(advance, 0.5, 1))
     with tracker.stage("searching") as advance:
-        neighbors, search = _search(prepared, options, search, advance)
-        true, recall = neighbors.in_own_order(SCORED_NEIGHBORS), neighbors.recall
+        neighbors, search = _search(prepared, params, search, advance)
+        nearest, recall = neighbors.in_own_order(SCORED_NEIGHBORS), neighbors.recall
     descent = None
-    if options.algorithm != "pca":
+    if params.descent:
         with tracker.stage("calibrating") as advance:
-            descent = Descent(prepared, neighbors, options, advance)
+            descent = Descent(prepared, neighbors, params, advance)
             del neighbors  # as large as the graph that replaces it
         with tracker.stage("optimizing") as advance:
             descent.start(pca, previous, within(advance, 0, 0.02))
             tracker.preview = descent.preview
             embedding = descent.run(within(advance, 0.02, 1))
-    assert embedding is not None
+    assert embedding is not None, "a linear algorithm is refused data that has no features"
     with tracker.stage("scoring") as advance:
         cost = descent.cost() if descent else None
-        scores, kept = score_maps(prepared.space, true, embedding, pca, advance)
+        scores, point_quality = score_maps(prepared.space, nearest, embedding, pca, advance)
         quality = {"kl_divergence": rounded(cost), "search_recall": rounded(recall), **scores}
         warnings = [
             *plan.warnings,
-            *advice.about_input(data, names, prepared, options),
-            *advice.about_map(quality, options),
+            *advice.about_input(data, names, prepared, params),
+            *advice.about_map(quality, params),
         ]
+        graph = NeighborGraph(*distinct, nearest.ids, prepared.distances_in_metric(nearest))
 
-    baseline = None if pca is None else prepared.in_data_units(pca)
-    embedding = embedding if descent else prepared.in_data_units(embedding)
-    return Fit(embedding, baseline, kept, quality, plan.params, warnings, tracker.timings, search)
+    return Fit(
+        embedding=embedding if descent else prepared.in_data_units(embedding),
+        pca=None if pca is None else prepared.in_data_units(pca),
+        point_quality=point_quality,
+        neighbor_graph=graph,
+        quality=quality,
+        params=params,
+        warnings=warnings,
+        timings=tracker.timings,
+        search=search,
+    )
 
 
 def _search(
-    prepared: Prepared, options: Options, earlier: StoredSearch, advance: Advance
+    prepared: PreparedRows, params: Params, earlier: StoredSearch, advance: Advance
 ) -> tuple[Neighbors, StoredSearch]:
-    k = neighbors_searched(options, prepared.space.n_rows)
-    if neighbors := stored.unpack(earlier, options, k):
+    k = params.neighbors_searched(prepared.space.n_rows)
+    if neighbors := stored.unpack(earlier, params.geometry, k):
         return neighbors, earlier
     neighbors = prepared.space.neighbors(k, advance)
-    return neighbors, stored.pack(neighbors, options, k)
+    return neighbors, stored.pack(neighbors, params.geometry, k)
 
 
-def _single_point(plan: Plan) -> Fit:
-    origin = np.zeros((1, plan.options.n_components), np.float32)
-    pca = None if plan.options.metric == "precomputed" else origin
-    quality = dict.fromkeys(("kl_divergence", "search_recall", *MAP_SCORES, "pca"))
-    warning = Notice("identical_rows", "There is only one distinct row, so every row is at the same point.")
-    return Fit(origin, pca, np.ones(1, np.float32), quality, plan.params, [warning], {}, {})
+def _single_point(plan: Plan, distinct: Distinct) -> Fit:
+    origin = np.zeros((1, plan.params.n_components), np.float32)
+    return Fit(
+        embedding=origin,
+        pca=None if plan.params.geometry.is_precomputed else origin,
+        point_quality=np.ones(1, np.float32),
+        neighbor_graph=NeighborGraph(*distinct, np.empty((1, 0), np.int32), np.empty((1, 0))),
+        quality=dict.fromkeys(("kl_divergence", "search_recall", *MAP_SCORES, "pca")),
+        params=plan.params,
+        warnings=plan.warnings,
+        timings={},
+        search={},
+    )

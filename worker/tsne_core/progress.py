@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-Advance = Callable[[float], None]  # takes the share of some piece of work that is done
-Preview = Callable[[], tuple[np.ndarray, np.ndarray]]  # gives some input rows' numbers and coordinates
+Advance = Callable[[float], None]  # takes the fraction of some piece of work that is done
+Preview = Callable[[int], tuple[np.ndarray, np.ndarray]]  # gives up to so many rows' numbers and coordinates
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ Report = Callable[[Progress], None]  # an exception raised from it stops the wor
 
 def within(advance: Advance, start: float, stop: float) -> Advance:
     """Report a piece of work as the part from `start` to `stop` of a larger one."""
-    return lambda share: advance(start + (stop - start) * share)
+    return lambda done: advance(start + (stop - start) * done)
 
 
 def unreported(_: float) -> None:
@@ -33,11 +33,8 @@ def unreported(_: float) -> None:
 class Tracker:
     """Times the stages, and turns progress within each into progress of the whole."""
 
-    def __init__(
-        self, expected_seconds: Mapping[str, float], report: Report | None, started: float | None = None
-    ) -> None:
-        """Time since `started`, by `perf_counter`, counts towards the first stage."""
-        self._lap = started or time.perf_counter()
+    def __init__(self, expected_seconds: Mapping[str, float], report: Report | None) -> None:
+        self._lap = time.perf_counter()
         self.timings: dict[str, float] = {}
         self.preview: Preview | None = None
         self._expected = expected_seconds
@@ -46,13 +43,12 @@ class Tracker:
     @contextmanager
     def stage(self, name: str) -> Iterator[Advance]:
         total = sum(self._expected.values())
-        behind = sum(self._expected[done] for done in self.timings)
+        behind = sum(self._expected[stage] for stage in self.timings)
 
-        def advance(share: float) -> None:
+        def advance(done: float) -> None:
             if self._report:
-                self._report(
-                    Progress(name, min(1, (behind + share * self._expected[name]) / total), self.preview)
-                )
+                fraction = min(1, (behind + done * self._expected[name]) / total)
+                self._report(Progress(name, fraction, self.preview))
 
         advance(0)
         yield advance

@@ -3,16 +3,19 @@
 import fcntl
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import numpy as np
 from numba.core import event
 from scipy import sparse
 
-from tsne_core.fit import fit
+from tsne_base.matrices import Matrix
+from tsne_core.fit import Fit, fit
 from tsne_core.layout.place import FittedMap
 from tsne_core.neighbors.dense import EXACT_UP_TO
 from tsne_core.neighbors.ivf.quantizer import FROM_COLUMNS
 from tsne_core.planning.options import Options
+from tsne_core.planning.plan import plan_fit
 from tsne_core.primitives.jit import cache_folder
 
 
@@ -29,11 +32,15 @@ def warm_up(on_compile: Callable[[], None] | None = None) -> None:
             fcntl.flock(held.enter_context((cache_folder() / "compiling.lock").open("w")), fcntl.LOCK_EX)
 
     with ExitStack() as held, announcing_compilation(take_turn):
-        fit(rows, Options(max_iter=1, method="barnes_hut"))
-        fit(few, Options(max_iter=1, method="fft"))
-        fit(few, Options(max_iter=1, algorithm="sne"))
-        embedding = fit(sparse.csr_array(few), Options(max_iter=1)).embedding
-        FittedMap(few, Options(), embedding).place(few)
+        _one_step(rows, method="barnes_hut")
+        _one_step(few, method="fft")
+        _one_step(few, algorithm="sne")
+        fitted = _one_step(sparse.csr_array(few))
+        FittedMap(few, fitted.params, fitted.embedding).place(few)
+
+
+def _one_step(rows: Matrix, **options: Any) -> Fit:
+    return fit(rows, plan_fit(rows, Options(max_iter=1, **options)))
 
 
 @contextmanager

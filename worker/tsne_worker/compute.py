@@ -1,7 +1,7 @@
 """The two kinds of job: load what each needs, call the core, and say what to store."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,9 +11,11 @@ from tsne_base.parameters import parse_parameters
 from tsne_core.fit import fit
 from tsne_core.layout.place import FittedMap
 from tsne_core.planning.options import Options
-from tsne_jobs.arrays.blobs import Arrays
+from tsne_core.planning.params import Params
+from tsne_core.planning.plan import Plan, plan_fit
+from tsne_formats.table import Table
+from tsne_jobs.arrays.interface import Arrays
 from tsne_jobs.arrays.packing import MATRIX_ARRAYS, unpack_matrix, unpack_table
-from tsne_jobs.arrays.searches import load_search
 from tsne_jobs.leases import Leases
 from tsne_jobs.record import Job, shown_params
 from tsne_worker.maps import MapCache
@@ -33,33 +35,51 @@ def run_fit(job: Job, leases: Leases, reporter: Reporter) -> Work:
     started = time.perf_counter()
     data = leases.blobs.read(job.blobs["data"], between_batches=reporter.report_loading)
     start = leases.blobs.read(job.blobs["start"]) if "start" in job.blobs else {}
-    previous = start.pop("previous", None)
-    search = load_search(leases.connection, job.blobs["data"]) if job.parent_id else None
-    table, options = unpack_table(data), parse_parameters(Options, {**job.given_options, **start})
+    search = leases.blobs.load_search(job.blobs["data"]) if job.parent_id else None
+    table = unpack_table(data)
+    plan = _plan_of(job, table, start)
     loading = _seconds_since(started)
 
-    report = partial(reporter.report, table=table)
-    names = table.annotations.feature_names
-    fitted = fit(table.features, options, report=report, previous=previous, search=search, names=names)
+    fitted = fit(
+        table.features,
+        plan,
+        report=partial(reporter.report, table=table),
+        previous=start.get("previous"),
+        search=search,
+        names=table.annotations.feature_names,
+    )
     arrays = {"embedding": fitted.embedding, "point_quality": fitted.point_quality, "pca": fitted.pca}
+    outcome = {
+        "quality": fitted.quality,
+        "warnings": fitted.warnings,
+        "timings": {"loading": loading, **fitted.timings},
+    }
+    if job.plan is None:
+        outcome["params"] = shown_params(plan.params.to_document())
     return Work(
         result={name: array for name, array in arrays.items() if array is not None}
         | {"annotations": data["annotations"]},
-        outcome={
-            "params": shown_params(fitted.params),
-            "quality": fitted.quality,
-            "warnings": [*table.warnings, *fitted.warnings],
-            "timings": {"loading": loading, **fitted.timings},
-        },
+        outcome=outcome,
         new_search=None if _is_same(fitted.search, search or {}) else fitted.search,
     )
+
+
+def _plan_of(job: Job, table: Table, start: Arrays) -> Plan:
+    """Return the plan that was made when the job was accepted. Format 1 stored none."""
+    points = {"init": start["init"]} if "init" in start else {}
+    if job.plan is None:
+        options = parse_parameters(Options, job.given | points)
+        plan = plan_fit(table.features, options, start.get("previous"))
+        return replace(plan, warnings=[*table.warnings, *plan.warnings])
+    params = Params.from_document(job.params | points)
+    return Plan(params, job.plan.n_distinct_rows, job.warnings, job.plan.stage_seconds, job.memory_bytes)
 
 
 def run_transform(job: Job, leases: Leases, reporter: Reporter, maps: MapCache) -> Work:
     def load_map() -> FittedMap:
         map_data = read(job.blobs["map_data"], MATRIX_ARRAYS)
         embedding = read(job.blobs["map_result"], ["embedding"])["embedding"]
-        return FittedMap(unpack_matrix(map_data), parse_parameters(Options, job.params), embedding)
+        return FittedMap(unpack_matrix(map_data), Params.from_document(job.params), embedding)
 
     started = time.perf_counter()
     read = partial(leases.blobs.read, between_batches=reporter.report_loading)

@@ -11,7 +11,7 @@ from tsne_core.progress import Progress
 from tsne_formats.table import Table
 from tsne_jobs.errors import UnavailableError
 from tsne_jobs.leases import Lease, Leases
-from tsne_jobs.record import Preview
+from tsne_jobs.record import PREVIEW_ROWS, Preview
 
 REPORT_SECONDS = 0.1
 PREVIEW_SECONDS = 0.4
@@ -45,7 +45,7 @@ class Reporter:
 
 
 def _labelled(take_preview: CorePreview, table: Table) -> Preview | None:
-    kept_rows, coordinates = take_preview()
+    kept_rows, coordinates = take_preview(PREVIEW_ROWS)
     if not np.isfinite(coordinates).all():
         return None
     rows = table.annotations.input_rows(table.features.shape[0])[kept_rows].tolist()

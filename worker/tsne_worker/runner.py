@@ -10,7 +10,6 @@ from typing import TypeVar
 from tsne_base.errors import InputError
 from tsne_core.errors import DivergedError
 from tsne_core.warmup import warm_up
-from tsne_jobs.arrays.searches import keep_search
 from tsne_jobs.errors import LeaseLostError, UnavailableError
 from tsne_jobs.leases import Lease, Leases
 from tsne_jobs.monitoring.logs import log_context
@@ -54,7 +53,7 @@ class Runner:
             log_context.set({"job_id": job.id, "attempt": job.attempt, "worker_id": self._leases.worker_id})
             work = self._run(job, Lease(job.id, token))
         if work and work.new_search:
-            keep_search(self._leases.connection, job.blobs["data"], work.new_search)
+            self._leases.blobs.keep_search(job.blobs["data"], work.new_search)
 
     def _run(self, job: Job, lease: Lease) -> Work | None:
         """End the job one way or another, and return its work if that was committed."""

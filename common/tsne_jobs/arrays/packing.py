@@ -9,7 +9,7 @@ from scipy import sparse
 from tsne_base.errors import Notice
 from tsne_base.matrices import Matrix
 from tsne_formats.table import Annotations, Table
-from tsne_jobs.arrays.blobs import Arrays
+from tsne_jobs.arrays.interface import Arrays
 
 MATRIX_ARRAYS = ("features", "values", "indices", "indptr", "shape")
 

@@ -1,13 +1,15 @@
 """From a caller's request to a Submission. Whatever is wrong is refused here, before anything is stored."""
 
-from dataclasses import fields
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from tsne_base.errors import InputError
-from tsne_base.parameters import parse_parameters
+from tsne_base.parameters import pick, values_for
 from tsne_core.planning.matching import previous_positions
 from tsne_core.planning.options import Options
+from tsne_core.planning.params import Params
 from tsne_core.planning.plan import plan_fit, plan_placement
 from tsne_formats.columns.alignment import match_columns
 from tsne_formats.table import Table
@@ -21,15 +23,14 @@ from tsne_jobs.arrays.packing import (
 )
 from tsne_jobs.errors import ConflictError
 from tsne_jobs.options import FitJobOptions, JobOptions
-from tsne_jobs.record import Job, Kind, shown_params
+from tsne_jobs.record import Job, Kind, StoredPlan, shown_params
 from tsne_jobs.store import Store, require_success
 from tsne_jobs.submission import Submission
 
 
-def prepare_fit(
-    store: Store, owner: str, upload: Table | None, options: Options, job_options: FitJobOptions
-) -> Submission:
-    """Plan a fit of the upload or, with `data_from`, of another job's data."""
+def plan_fit_job(store: Store, owner: str, upload: Table | None, values: Mapping[str, Any]) -> Submission:
+    """Plan a fit of the upload or, with `data_from`, of another job's data. `values` are the parameters."""
+    job_options, sent = pick(FitJobOptions, values), values_for(Options, values)
     if (upload is None) == (job_options.data_from is None):
         raise InputError("Send data, or name a job with data_from: one of the two.", field="data_from")
     shared = {}
@@ -38,8 +39,8 @@ def prepare_fit(
     table = upload or unpack_table(store.blobs.read(shared["data"], spool=True))
     _check_rows(store, table)
 
-    given = {option.name: getattr(options, option.name) for option in fields(options)}
-    start = {"init": given.pop("init")} if isinstance(options.init, np.ndarray) else {}
+    options = Options(**sent)
+    start = {"init": options.init} if isinstance(options.init, np.ndarray) else {}
     if job_options.align_to:
         old_map = store.get(job_options.align_to, owner, field="align_to")
         start["previous"] = _positions_on(store, old_map, table)
@@ -50,11 +51,13 @@ def prepare_fit(
         owner=owner,
         kind=Kind.FIT,
         input=table.description,
-        params=shown_params(plan.params),
+        sent=_shown(sent),
+        given=_shown(sent),
+        params=shown_params(plan.params.to_document()),
+        plan=StoredPlan(plan.n_distinct_rows, plan.stage_seconds),
         warnings=[*table.warnings, *plan.warnings],
         estimate=plan.estimate,
         job_options=job_options,
-        given_options=given,
         parent_id=job_options.align_to or job_options.data_from,
         new_blobs={role: arrays for role, arrays in new_blobs.items() if arrays},
         shared_blobs=shared,
@@ -62,25 +65,25 @@ def prepare_fit(
     )
 
 
-def prepare_transform(
-    store: Store, owner: str, parent: Job, upload: Table, job_options: JobOptions
+def plan_transform_job(
+    store: Store, owner: str, parent: Job, upload: Table, values: Mapping[str, Any]
 ) -> Submission:
     """Plan the placing of the upload's rows on the parent's map."""
     require_map(parent)
     _check_rows(store, upload)
     names = store.blobs.read(_data_of(parent), ["feature_names"])["feature_names"]
     table = match_columns(upload, unpack_json(names))
-    # Starting coordinates are of no use in placing, and there is one for every row of the map.
-    params = {name: value for name, value in parent.params.items() if name != "init"}
-    options = parse_parameters(Options, params)
+    # Where the map started is of no use in placing, and `init` may have a point for every row of it.
+    params = {name: value for name, value in parent.params.items() if name not in ("init", "align_to")}
+    map_shape = parent.input["n_rows"], parent.input["n_features"]
     return Submission(
         owner=owner,
         kind=Kind.TRANSFORM,
         input=table.description,
         params=params,
         warnings=table.warnings,
-        estimate=plan_placement(table.features, parent.input["n_rows"], parent.input["n_features"], options),
-        job_options=job_options,
+        estimate=plan_placement(table.features, *map_shape, Params.from_document(params)),
+        job_options=pick(JobOptions, values),
         parent_id=parent.id,
         new_blobs={"data": pack_table(table)},
         shared_blobs={"map_data": parent.blobs["data"], "map_result": parent.blobs["result"]},
@@ -93,6 +96,10 @@ def require_map(job: Job, field: str | None = None) -> None:
         detail = f"Job {job.id} is a transform. Use the fit that made its map, {job.parent_id}."
         raise ConflictError(detail, code="not_a_map", field=field)
     require_success(job, field)
+
+
+def _shown(options: Mapping[str, Any]) -> dict[str, Any]:
+    return shown_params({name: np.asarray(value).tolist() for name, value in options.items()})
 
 
 def _data_of(job: Job) -> str:

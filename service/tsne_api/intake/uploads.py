@@ -2,46 +2,51 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from flask import request
 
-from tsne_api.arguments import Arguments, pick
+from tsne_api.arguments import Arguments
 from tsne_api.context import current_capacity, current_settings
 from tsne_api.http.problems import Problem
 from tsne_api.intake.bodies import CURLS_TYPE, Body, received_body
 from tsne_base.errors import InputError, Notice
+from tsne_base.parameters import pick
 from tsne_formats.options import Limits, ReadOptions
 from tsne_formats.reading import read_upload
-from tsne_formats.table import Table, Upload
+from tsne_formats.table import Table
 from tsne_jobs.settings import GIB
 
 LARGE_VALUES = 1_000_000
 READING_DEFAULTS = asdict(ReadOptions())
 
 
-@contextmanager
-def received_upload(
-    arguments: Arguments, like: Mapping[str, Any] | None
-) -> Iterator[tuple[Table | None, dict[str, Any]]]:
-    """Yield the table (None with `data_from`) and the parsed parameters.
+@dataclass
+class Received:
+    table: Table | None  # None with `data_from`
+    values: dict[str, Any]  # every parameter, parsed
 
-    Large data is held only in turns, and its turn lasts as long as the block.
+
+@contextmanager
+def received_upload(arguments: Arguments, like: Mapping[str, Any] | None = None) -> Iterator[Received]:
+    """Yield the request's table and parameters. Large data is held in turns, and only for the block.
+
     `like` is the `input` of a map, whose columns keep their roles.
     """
     # A slip in the query is refused before the upload, not after it.
-    arguments.parse(request.args)
+    values = arguments.parse(request.args)
     turn = current_capacity().turn("reading", large=True)
     with received_body() as body, ExitStack() as held:
         if body.is_large:
             held.enter_context(turn)
-        table, values = _read(body, arguments, like)
-        if table is None:
-            _check_reuse(body, values)
-        if not body.is_large and _may_be_large(table, values):
+        received = _read(body, arguments, values, like)
+        if received.table is None:
+            _check_reuse(body, received.values)
+        if not body.is_large and _may_be_large(received.table, received.values):
             held.enter_context(turn)
-        yield table, values
+        yield received
+    received.table = None  # or every caller who waits for a job would keep its matrix in memory
 
 
 def warn_of_lost_line_ends(table: Table) -> Table:
@@ -56,17 +61,19 @@ def warn_of_lost_line_ends(table: Table) -> Table:
 
 
 def _read(
-    body: Body, arguments: Arguments, like: Mapping[str, Any] | None
-) -> tuple[Table | None, dict[str, Any]]:
-    upload = Upload(None)
-    if body.file is not None:
-        options = pick(ReadOptions, arguments.parse(request.args, body.form))
-        upload = read_upload(body.file, options, metadata=body.metadata, limits=_limits(), like=like)
-    # Before the parameters are checked, or data under a wrong name would pass for a misspelt parameter.
-    names = {*request.args, *upload.parameters, *(name for name, _ in body.fields)}
-    if upload.table is None and "data_from" not in names:
+    body: Body, arguments: Arguments, query: dict[str, Any], like: Mapping[str, Any] | None
+) -> Received:
+    # A lack of data is told before parameters are checked, or data under a wrong name would pass for one.
+    if body.file is None:
+        if "data_from" not in {*query, *(name for name, _ in body.fields)}:
+            raise _no_data()
+        return Received(None, arguments.parse(body.form, query))
+    values = arguments.parse(body.form, query)
+    options = pick(ReadOptions, values)
+    upload = read_upload(body.file, options, metadata=body.metadata, limits=_limits(), like=like)
+    if upload.table is None and "data_from" not in {*values, *upload.parameters}:
         raise _no_data()
-    return upload.table, arguments.parse(request.args, body.form, upload.parameters)
+    return Received(upload.table, arguments.parse(upload.parameters, values))
 
 
 def _may_be_large(table: Table | None, values: Mapping[str, Any]) -> bool:

@@ -6,6 +6,7 @@ from flask import Blueprint, Response, render_template, send_file
 
 from tsne_base.parameters import parameters_of
 from tsne_core.digits import CREDIT, DIGITS_CSV
+from tsne_core.planning.algorithms import ALGORITHMS
 from tsne_core.planning.options import Options
 from tsne_formats.options import ReadOptions
 from tsne_plots import options
@@ -41,12 +42,15 @@ def index() -> str:
     fitting, reading = parameters_of(Options), parameters_of(ReadOptions)
     shared = {
         "defaults": {name: parameter.default for name, parameter in (fitting | reading).items()},
-        "algorithmNames": options.ALGORITHM_NAMES,
+        "algorithms": ALGORITHMS,
         "classColors": options.CLASS_COLORS,
         "classColumnPattern": options.CLASS_COLUMN_PATTERN,
         "noValueColor": options.NO_VALUE_COLOR,
     }
-    return render_template("index.html", fitting=fitting, reading=reading, shared=shared, credit=CREDIT)
+    titles = {name: algorithm.title for name, algorithm in ALGORITHMS.items()}
+    return render_template(
+        "index.html", fitting=fitting, reading=reading, shared=shared, algorithm_titles=titles, credit=CREDIT
+    )
 
 
 @blueprint.get("/page/plotly.js")

@@ -3,9 +3,10 @@
 from flask import Blueprint, Response, g, request
 from flask.typing import ResponseReturnValue
 
-from tsne_api.arguments import LIST_ARGUMENTS, NO_ARGUMENTS, STATUS_ARGUMENTS, Listing, Waiting, pick
+from tsne_api.arguments import LIST_ARGUMENTS, NO_ARGUMENTS, STATUS_ARGUMENTS, Listing, Waiting
 from tsne_api.context import current_store
 from tsne_api.documents import JOB, JOB_LIST
+from tsne_base.parameters import pick
 from tsne_jobs.record import Status
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/v1/jobs")

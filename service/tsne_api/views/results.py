@@ -6,9 +6,10 @@ from flask import Blueprint, Response, g, jsonify, request
 from werkzeug.datastructures import MIMEAccept
 
 from tsne_api import exports
-from tsne_api.arguments import NO_ARGUMENTS, PLOT_ARGUMENTS, RESULT_ARGUMENTS, Waiting, pick
+from tsne_api.arguments import NO_ARGUMENTS, PLOT_ARGUMENTS, RESULT_ARGUMENTS, Waiting
 from tsne_api.context import current_store
 from tsne_api.http.problems import Problem
+from tsne_base.parameters import pick
 from tsne_formats.options import RESULT_MEDIA_TYPES, ResultOptions
 from tsne_jobs.record import Job
 from tsne_jobs.store import require_success

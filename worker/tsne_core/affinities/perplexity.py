@@ -6,15 +6,20 @@ from numpy.typing import ArrayLike
 
 from tsne_base.blocks import blocks
 from tsne_core.primitives import simd
+from tsne_core.primitives.counts import padded
 from tsne_core.primitives.elementary import LN2, SMALLEST_POWER, exp2
-from tsne_core.primitives.jit import CHUNKS, inlined, parallel_kernel, share
+from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, parallel_kernel
 from tsne_core.primitives.scalars import f32
 from tsne_core.primitives.simd import LANES
 from tsne_core.progress import Advance
 
 ENTROPY_TOLERANCE = 5e-4  # in nats, and so also the perplexity's relative error
 MAX_STEPS = 100
-NO_NEIGHBOR = 1e38
+NO_NEIGHBOR = 1e38  # a gap that gets no weight at any precision
+# Gaps lie between 0 and 1. At the low end of ln β they all weigh alike; above the high end float32 overflows.
+MIN_LOG_PRECISION, MAX_LOG_PRECISION, FIRST_LOG_PRECISION = -15.0, 85.0, 2.0
+MAX_NEWTON_STEP = 1.5  # in ln β: the entropy flattens at both ends, where a full step would overshoot
+NARROWEST = 1e37  # a precision that leaves weight only on the nearest
 
 
 def conditional_probabilities(
@@ -31,15 +36,17 @@ def conditional_probabilities(
 def _calibrate(distances: np.ndarray, squared: bool, perplexities: np.ndarray) -> None:
     n_rows, k = distances.shape
     for chunk in prange(CHUNKS):
-        gaps = np.full(-(-k // LANES) * LANES, NO_NEIGHBOR, np.float32)
+        gaps = np.full(padded(k), NO_NEIGHBOR, np.float32)
         weights = np.empty_like(gaps)
-        for row in share(chunk, n_rows):
+        for row in chunk_range(chunk, n_rows):
             values = distances[row]
             n_tied = _fill_gaps(values, squared, gaps)
             values[:] = 0
             for perplexity in perplexities:
                 # However narrow, a Gaussian spreads over all the neighbours that tie for nearest.
-                precision = 1e37 if n_tied >= perplexity else _precision(gaps, np.log(perplexity), weights)
+                precision = NARROWEST
+                if n_tied < perplexity:
+                    precision = _precision(gaps, np.log(perplexity), weights)
                 total = _weigh(gaps, precision, weights)[0]
                 part = f32(1 / (max(total, 1) * len(perplexities)))
                 for place in range(k):
@@ -66,6 +73,7 @@ def _fill_gaps(distances: np.ndarray, squared: bool, gaps: np.ndarray) -> int:
         values = simd.load(gaps, at)
         gap = (values - low) * scale
         if not squared:
+            # d² - low² is (d - low)(d + low), which does not cancel.
             gap *= simd.absolute(values + low) / max(high + abs(low), 1e-36)
         gap = simd.where_less(values, NO_NEIGHBOR, gap, NO_NEIGHBOR)
         simd.store(gaps, at, gap)
@@ -76,14 +84,14 @@ def _fill_gaps(distances: np.ndarray, squared: bool, gaps: np.ndarray) -> int:
 @inlined
 def _precision(gaps: np.ndarray, entropy: float, weights: np.ndarray) -> float:
     """Solve for β by Newton's method on ln β, inside a bracket. dH/d ln β is minus the variance of βd²."""
-    low, high, log_precision = -15.0, 85.0, 2.0
+    low, high, log_precision = MIN_LOG_PRECISION, MAX_LOG_PRECISION, FIRST_LOG_PRECISION
     for _ in range(MAX_STEPS):
         total, mean, variance = _weigh(gaps, np.exp(log_precision), weights)
         excess = np.log(total) + mean - entropy
         if abs(excess) < ENTROPY_TOLERANCE or high - low < 1e-5:
             break
         low, high = (log_precision, high) if excess > 0 else (low, log_precision)
-        log_precision += min(max(excess / max(variance, 1e-9), -1.5), 1.5)
+        log_precision += min(max(excess / max(variance, 1e-9), -MAX_NEWTON_STEP), MAX_NEWTON_STEP)
         if not low < log_precision < high:
             log_precision = (low + high) / 2
     return np.exp(log_precision)

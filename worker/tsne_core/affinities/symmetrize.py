@@ -12,7 +12,8 @@ from scipy import sparse
 
 from tsne_base.blocks import blocks
 from tsne_core.primitives import selection, simd
-from tsne_core.primitives.jit import CHUNKS, inlined, parallel_kernel, share
+from tsne_core.primitives.counts import ceil_div, padded
+from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, parallel_kernel
 from tsne_core.primitives.scalars import f32, u32, u64
 from tsne_core.primitives.simd import LANES
 from tsne_core.progress import Advance
@@ -23,7 +24,7 @@ MAX_PASSES = 24
 
 
 class Edges(NamedTuple):
-    """Compressed rows, each padded to whole vectors by edges with no weight."""
+    """A CSR matrix whose rows are each padded to whole vectors by edges with no weight."""
 
     starts: np.ndarray
     columns: np.ndarray
@@ -57,10 +58,10 @@ def symmetrize(ids: np.ndarray, probabilities: np.ndarray, advance: Advance) -> 
     threshold = _strong_threshold(probabilities)
     incoming = _count_incoming(ids, numba.get_num_threads())
     strong, weak = (Edges.with_room(n_rows, n_rows * (2 * k + LANES)) for _ in range(2))
-    for block in blocks(n_rows, max(EDGES_PER_PASS // k, -(-n_rows // MAX_PASSES))):
+    for block in blocks(n_rows, max(EDGES_PER_PASS // k, ceil_div(n_rows, MAX_PASSES))):
         merged = _collect(ids, probabilities, incoming[:, block], block.start)
         n_edges, n_strong = _merge(ids[block], probabilities[block], n_rows, threshold, merged)
-        for edges, counts in ((strong, n_strong), (weak, _padded(n_edges) - n_strong)):
+        for edges, counts in ((strong, n_strong), (weak, padded(n_edges) - n_strong)):
             edges.starts[block.start + 1 : block.stop + 1] = edges.starts[block.start] + np.cumsum(counts)
         _split(merged, n_edges, threshold, block.start, strong, weak)
         del merged  # before the next block takes as much
@@ -72,10 +73,6 @@ def _strong_threshold(probabilities: np.ndarray) -> float:
     sample = np.sort(probabilities[:: len(probabilities) // 100 + 1], axis=None)
     mass = np.cumsum(sample, dtype=float)
     return float(sample[np.searchsorted(mass, WEAK_SHARE * mass[-1])])
-
-
-def _padded(counts: np.ndarray) -> np.ndarray:
-    return -(-counts // LANES) * LANES
 
 
 def _collect(ids: np.ndarray, probabilities: np.ndarray, incoming: np.ndarray, first: int) -> Edges:
@@ -130,7 +127,7 @@ def _merge(
     n_edges, n_strong = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
     for chunk in prange(CHUNKS):
         place_of = np.zeros(n_columns, np.uint16)
-        for row in share(chunk, n_rows):
+        for row in chunk_range(chunk, n_rows):
             start, stop = merged.starts[row], merged.starts[row + 1]
             columns, weights = merged.columns[start:stop], merged.weights[start:stop]
             for place in range(k):
@@ -142,7 +139,8 @@ def _merge(
             simd.store(weights, count, 0)
             simd.store(columns, count, 0)
             n_weak = selection.count_below(weights, 0, count, threshold)
-            n_edges[row], n_strong[row] = count, (-(-count // LANES) - n_weak // LANES) * LANES
+            # The weak list takes only whole vectors of weak edges. The strong one takes the rest.
+            n_edges[row], n_strong[row] = count, padded(count) - n_weak // LANES * LANES
     return n_edges, n_strong
 
 
@@ -168,7 +166,7 @@ def _split(
     room = n_edges.max() + 2 * LANES
     for chunk in prange(CHUNKS):
         columns, weights = np.empty(room, np.int32), np.empty(room, np.float32)
-        for row in share(chunk, len(n_edges)):
+        for row in chunk_range(chunk, len(n_edges)):
             count = 0
             for flip in (simd.ALL_LANES, 0):  # those above the threshold, and then those below
                 for at in range(merged.starts[row], merged.starts[row] + n_edges[row], LANES):

@@ -11,7 +11,7 @@ STIFFNESS = 0.3
 MAX_STIFFNESS = 0.003  # beside a row's edges, which weigh about 1 in all
 
 
-class Tether:
+class Springs:
     """A weak spring from each shared row to its old place.
 
     The old map is rescaled to the new one's current size. So the fit runs as any other does, and
@@ -28,8 +28,11 @@ class Tether:
     def pull(self, points: np.ndarray) -> np.ndarray:
         centre = self._is_shared.T @ points / self._is_shared.sum()
         offsets = (points - centre) * self._is_shared
-        size = np.vdot(offsets, self._targets)
-        stiffness = STIFFNESS / max(size**2 / self._is_shared.sum(), STIFFNESS / MAX_STIFFNESS)
+        size = np.vdot(
+            offsets, self._targets
+        )  # the targets have norm 1, so this is their least-squares scale
+        squared_radius = size**2 / self._is_shared.sum()
+        stiffness = STIFFNESS / max(squared_radius, STIFFNESS / MAX_STIFFNESS)
         return np.float32(stiffness) * (offsets - size * self._targets)
 
 

@@ -9,7 +9,9 @@ from tsne_core.layout.optimize import START_SPREAD
 from tsne_core.primitives.similarity import GAUSSIAN
 from tsne_core.progress import Advance
 
-JITTER = 0.01
+JITTER = 0.01  # of the start's spread
+# The normalised Laplacian's eigenvalues lie from 0 to 2. Those above 0.02 belong to detail, not to layout.
+DAMPED_CENTRE, DAMPED_RADIUS = 1.01, 0.99
 SPECTRAL_ROUNDS, SPECTRAL_DEGREE = 4, 15
 
 
@@ -42,14 +44,15 @@ def spectral_layout(graph: Graph, dims: int, seed: int, advance: Advance) -> np.
         return (strong + weak) / degrees
 
     def shifted(points: np.ndarray) -> np.ndarray:
-        """Map the unwanted eigenvalues, from 0.02 to 2, onto [-1, 1]."""
-        return (1.01 * points - laplacian(points)) / np.float32(0.99)
+        """Map the unwanted eigenvalues onto [-1, 1], where Chebyshev polynomials stay small."""
+        return (DAMPED_CENTRE * points - laplacian(points)) / np.float32(DAMPED_RADIUS)
 
     layout = random_start(n_rows, dims, seed)
     for done in range(SPECTRAL_ROUNDS):
         before = as_points(layout)
         current = shifted(before)
         for degree in range(1, SPECTRAL_DEGREE):
+            # The Chebyshev recurrence: T(n+1) = 2x T(n) - T(n-1).
             before, current = current, 2 * shifted(current) - before
             advance((done + degree / SPECTRAL_DEGREE) / SPECTRAL_ROUNDS)
         centred = current[:, :dims] - np.average(current[:, :dims], axis=0, weights=degrees[:, 0])

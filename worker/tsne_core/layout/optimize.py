@@ -6,32 +6,36 @@ import numpy as np
 from numba import prange
 
 from tsne_core.errors import DivergedError
-from tsne_core.layout.align import Tether
+from tsne_core.layout.align import Springs
 from tsne_core.layout.forces import as_points
 from tsne_core.layout.forces.attraction import attract
 from tsne_core.layout.objective import Objective
-from tsne_core.planning.schedule import Step
+from tsne_core.layout.schedule import Step
 from tsne_core.primitives import simd
-from tsne_core.primitives.jit import CHUNKS, parallel_kernel, share
+from tsne_core.primitives.counts import padded
+from tsne_core.primitives.jit import CHUNKS, chunk_range, parallel_kernel
 from tsne_core.primitives.simd import LANES
 
-START_SPREAD = 1e-4
+START_SPREAD = 1e-4  # the standard deviation that van der Maaten and Hinton (2008) start from
+# The usual adaptive gains, after Jacobs (1988): add while a direction holds, and decay when it turns.
 GAIN_STEP, GAIN_DECAY, GAIN_FLOOR = 0.2, 0.8, 0.01
+# A force that is held for some steps is measured this far into them. Repulsion swings if it leads as far.
+WEAK_LEAD, REPULSION_LEAD = 0.5, 0.3
 POINTS, VELOCITY, PULL, LAST_PULL, WEAK_PULL, PUSH, GAINS = range(7)  # the rows of the state
 
 
 class Optimizer:
     """Holds a map as it is fitted, so that the caller can look at it, or stop, between two steps."""
 
-    def __init__(self, objective: Objective, start: np.ndarray, tether: Tether | None = None) -> None:
+    def __init__(self, objective: Objective, start: np.ndarray, springs: Springs | None = None) -> None:
         first = as_points(start)
-        self._state = np.zeros((GAINS + 1, -(-first.size // LANES) * LANES), np.float32)
+        self._state = np.zeros((GAINS + 1, padded(first.size)), np.float32)
         self._views = [row[: first.size].reshape(first.shape) for row in self._state]
         self.points = self._views[POINTS]
         self.points[:], self._state[GAINS] = first, 1
         self.embedding = self.points[:, : start.shape[1]]
         self._objective = objective
-        self._tether = tether
+        self._springs = springs
         self._push_factor = 0.0
         self._max_move = min(max(math.sqrt(len(start)) / 20, 0.5), 5.0)  # a map's width grows with √n
         self._n_steps = 0
@@ -40,12 +44,12 @@ class Optimizer:
         graph, dof = self._objective.graph, self._objective.dof
         attract(graph.strong, self.points, dof, self._views[PULL])
         if self._n_steps % step.weak_interval == 0:
-            points = self._ahead(0.5 * (step.weak_interval - 1))
+            points = self._ahead(WEAK_LEAD * (step.weak_interval - 1))
             attract(graph.weak, points, dof, self._views[WEAK_PULL])
-            if self._tether:
-                self._views[WEAK_PULL] += self._tether.pull(points)
+            if self._springs:
+                self._views[WEAK_PULL] += self._springs.pull(points)
         if self._n_steps % step.repulsion_interval == 0:
-            points = self._ahead(0.3 * (step.repulsion_interval - 1))
+            points = self._ahead(REPULSION_LEAD * (step.repulsion_interval - 1))
             self._push_factor = graph.mass / self._objective.repulsion(points, self._views[PUSH])
 
         factors = (step.exaggeration, self._push_factor, step.rate, step.momentum, step.damping)
@@ -86,7 +90,7 @@ def _move(
     sums = np.zeros(CHUNKS, np.float32)
     for chunk in prange(CHUNKS):
         total = simd.splat(0)
-        for vector in share(chunk, length // LANES):
+        for vector in chunk_range(chunk, length // LANES):
             at = vector * LANES
             pull, velocity = simd.load(state[PULL], at), simd.load(state[VELOCITY], at)
             change = pull - simd.load(state[LAST_PULL], at)

@@ -12,19 +12,20 @@ from tsne_core.affinities.perplexity import conditional_probabilities
 from tsne_core.layout.align import RigidMotion
 from tsne_core.planning.cost import estimate_placement
 from tsne_core.planning.distinct import distinct_rows, fingerprints
-from tsne_core.planning.options import Options
+from tsne_core.planning.params import NEIGHBORS_PER_PERPLEXITY, Params
 from tsne_core.planning.plan import plan_placement
 from tsne_core.preparing.pca import principal_axes
 from tsne_core.preparing.prepared import prepare
 from tsne_core.primitives.jit import inlined, parallel_kernel, threads_for
 from tsne_core.progress import Report, Tracker, unreported
 
-NEIGHBORS = 15
-SECONDS_PER_ROW = 1e-4
+# A new row has no other rows' repulsion to balance, so it attends to fewer neighbours than a fitted one.
 PERPLEXITY = 5
-SETTLING_STEPS = 20
+NEIGHBORS = NEIGHBORS_PER_PERPLEXITY * PERPLEXITY
+SECONDS_PER_ROW = 1e-4  # roughly: it only decides whether a batch gets every core
+REWEIGHTING_STEPS = 20
 NOVELTY_NEIGHBORS = 5
-CALIBRATION_ROWS = 4000
+CALIBRATION_ROWS = 4000  # 40 of them lie beyond the outliers' threshold
 OUTLIER_NOVELTY = 0.99
 
 
@@ -36,42 +37,42 @@ class Placement:
 
 
 class FittedMap:
-    """A map with an index of its data. `options` are those in effect when it was fitted."""
+    """A map with an index of its data. `params` are those that it was fitted with."""
 
-    def __init__(self, data: Matrix, options: Options, embedding: np.ndarray) -> None:
+    def __init__(self, data: Matrix, params: Params, embedding: np.ndarray) -> None:
         data = canonical(data)
         distinct = distinct_rows(data)
-        self._options = options
+        self._params = params
         self._n_features = data.shape[1]
         self._embedding = np.array(embedding[distinct.rows], np.float32)
         self._fingerprints = fingerprints(data)[distinct.rows]
         self._by_fingerprint = np.argsort(self._fingerprints)
         self._k = min(NEIGHBORS, len(distinct.rows))
         with threads_for(estimate_placement(data[:1], data.shape[0]).seconds):
-            self._prepared = prepare(data, distinct.rows, options, unreported)
+            self._prepared = prepare(data, distinct.rows, params.geometry, unreported)
             rows = self._prepared.rows
             assert rows is not None, "precomputed distances are refused when a placement is planned"
-            self._projection = self._linear_map(rows) if options.algorithm == "pca" else None
+            self._projection = self._linear_map(rows) if params.algorithm.is_linear else None
             self._own_remoteness = self._calibrate()
         self.nbytes = 3 * size_in_bytes(rows) + 40 * len(distinct.rows)
 
     def place(self, rows: Matrix, report: Report | None = None) -> Placement:
         """Place each row by itself, so that its batch makes no difference."""
         rows = canonical(rows)
-        plan_placement(rows, len(self._embedding), self._n_features, self._options)
+        plan_placement(rows, len(self._embedding), self._n_features, self._params)
         space = self._prepared.space
         with (
             threads_for(rows.shape[0] * SECONDS_PER_ROW),
             Tracker({"placing": 1}, report).stage("placing") as advance,
         ):
-            queries = self._prepared.preparation.apply(rows)
+            queries = self._prepared.preprocessor.transform(rows)
             ids, distances = space.nearest(queries, self._k, advance)
             remoteness = self._remoteness(distances, skip=0)
             if self._projection:
                 embedding = self._projection(queries)
             else:
                 conditional_probabilities(distances, space.squared, PERPLEXITY, unreported)
-                embedding = _settle(self._embedding, ids, distances)
+                embedding = _find_places(self._embedding, ids, distances)
 
         novelty = np.searchsorted(self._own_remoteness, remoteness) / len(self._own_remoteness)
         twins = find(fingerprints(rows), self._fingerprints, self._by_fingerprint)
@@ -81,7 +82,7 @@ class FittedMap:
 
     def _linear_map(self, rows: Matrix) -> Callable[[Matrix], np.ndarray]:
         """Recover a PCA map's projection, with the motion that `align_to` may have added."""
-        axes = principal_axes(rows, self._options.n_components, unreported)
+        axes = principal_axes(rows, self._params.n_components, unreported)
         in_data_units = self._prepared.in_data_units
         motion = RigidMotion(in_data_units(axes(rows)), self._embedding)
         return lambda queries: motion(in_data_units(axes(queries)))
@@ -101,7 +102,7 @@ class FittedMap:
 
 
 @parallel_kernel
-def _settle(embedding: np.ndarray, ids: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+def _find_places(embedding: np.ndarray, ids: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Minimise each new row's attraction, Σj p ln(1 + d²), starting from the best of its neighbours' places.
 
     That cost has a minimum in each cluster that the neighbours lie in, so a row that resembles two
@@ -118,7 +119,7 @@ def _settle(embedding: np.ndarray, ids: np.ndarray, probabilities: np.ndarray) -
             if cost < lowest:
                 best, lowest = candidate, cost
         place, sums = anchors[best].copy(), np.empty(embedding.shape[1])
-        for _ in range(SETTLING_STEPS):
+        for _ in range(REWEIGHTING_STEPS):
             _reweighted_mean(place, anchors, weights, sums)
         for axis in range(len(place)):
             places[row, axis] = place[axis]

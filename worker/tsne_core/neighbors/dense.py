@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tsne_core.neighbors.ivf.index import CellIndex
+from tsne_core.neighbors.ivf.index import InvertedFile
 from tsne_core.neighbors.panels import Panels, pair_distances
 from tsne_core.neighbors.space import Nearest, Neighbors, Space
 from tsne_core.primitives.panels import METRICS, SQUARED
@@ -22,7 +22,7 @@ class DenseSpace(Space):
         self.squared = metric == "euclidean"
         # Between unit rows, the squared distance is twice the cosine distance.
         self._metric = METRICS.get(metric, SQUARED)
-        self._indexes: dict[int, tuple[CellIndex, int]] = {}
+        self._indexes: dict[int, tuple[InvertedFile, int]] = {}
 
     def take(self, rows: slice | np.ndarray) -> np.ndarray:
         return self.rows[rows]
@@ -71,12 +71,12 @@ class DenseSpace(Space):
     def _is_small(self, k: int) -> bool:
         return self.n_rows <= max(EXACT_UP_TO, 20 * k)
 
-    def _tuned_index(self, k: int, advance: Advance) -> tuple[CellIndex, int]:
+    def _tuned_index(self, k: int, advance: Advance) -> tuple[InvertedFile, int]:
         """Build the index, and count how many cells a query must probe to reach the target recall."""
-        index = CellIndex(self.rows, self._metric, within(advance, 0, 0.8))
+        index = InvertedFile(self.rows, self._metric, within(advance, 0, 0.8))
         sample = self._sample(seed=0)
         exact = self._exact_for(sample, k, within(advance, 0.8, 1))
-        by_distance = np.argsort(index.centres.distances_from(self.rows[sample]), axis=1, kind="stable")
+        by_distance = np.argsort(index.centroids.distances_from(self.rows[sample]), axis=1, kind="stable")
         ranks = np.take_along_axis(np.argsort(by_distance, axis=1), index.cell_of_row[exact.ids], axis=1)
         return index, int(np.quantile(ranks, TARGET_RECALL, method="higher")) + 1
 

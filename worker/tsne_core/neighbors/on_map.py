@@ -6,7 +6,7 @@ from numba import prange
 from tsne_core.layout.forces import as_points
 from tsne_core.neighbors.space import Nearest
 from tsne_core.primitives import selection, simd
-from tsne_core.primitives.jit import CHUNKS, inlined, kernel, parallel_kernel, share
+from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, kernel, parallel_kernel
 from tsne_core.primitives.kdtree import NEXT, START, STOP, Tree, copy_in_order, is_leaf, second_child
 from tsne_core.primitives.scalars import f32, u32
 from tsne_core.primitives.simd import LANES
@@ -69,7 +69,7 @@ def _search(
     for chunk in prange(CHUNKS):
         distances = np.empty(selection.buffer_size(k), np.float32)
         ids = np.empty(selection.buffer_size(k), np.int32)
-        for query in share(chunk, len(places)):
+        for query in chunk_range(chunk, len(places)):
             place = places[query]
             point = coordinates[0, place], coordinates[1, place], coordinates[2, place]
             limit = _first_limit(coordinates, len(order), place, point, k, distances)

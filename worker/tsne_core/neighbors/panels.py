@@ -6,9 +6,12 @@ import numpy as np
 from numba import prange
 
 from tsne_core.primitives import panels, simd
-from tsne_core.primitives.jit import CHUNKS, parallel_kernel, share
+from tsne_core.primitives.counts import ceil_div
+from tsne_core.primitives.jit import CHUNKS, chunk_range, parallel_kernel
 from tsne_core.primitives.panels import TILE
 from tsne_core.primitives.simd import LANES
+
+COLUMNS_IN_CACHE = 2560  # of 64 bytes each: 160 KiB
 
 
 class Panels(NamedTuple):
@@ -22,7 +25,7 @@ class Panels(NamedTuple):
         order = np.arange(len(rows), dtype=np.int32) if order is None else order
         sizes = np.array([len(rows)]) if sizes is None else sizes
         first_row = np.concatenate([[0], np.cumsum(sizes)])
-        first_panel = np.concatenate([[0], np.cumsum(-(-sizes // LANES))])
+        first_panel = np.concatenate([[0], np.cumsum(ceil_div(sizes, LANES))])
         slots = np.arange(len(rows)) + np.repeat(first_panel[:-1] * LANES - first_row[:-1], sizes)
         values = np.zeros((first_panel[-1], rows.shape[1], LANES), np.float32)
         _pack(rows, order, slots, values)
@@ -46,12 +49,12 @@ def _pack(rows: np.ndarray, order: np.ndarray, slots: np.ndarray, values: np.nda
 @parallel_kernel
 def _fill_distances(metric: int, queries: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     n_queries, n_rows = out.shape
-    n_tiles, last = -(-n_queries // TILE), n_queries - 1
+    n_tiles, last = ceil_div(n_queries, TILE), n_queries - 1
     # A run of panels stays in the second-level cache while the queries pass over it.
-    run = max(1, 2560 // queries.shape[1])
-    n_tasks = -(-len(values) // run) * n_tiles
+    run = max(1, COLUMNS_IN_CACHE // queries.shape[1])
+    n_tasks = ceil_div(len(values), run) * n_tiles
     for chunk in prange(CHUNKS):
-        for task in share(chunk, n_tasks):
+        for task in chunk_range(chunk, n_tasks):
             first, first_panel = task % n_tiles * TILE, task // n_tiles * run
             chosen = (first, min(first + 1, last), min(first + 2, last), min(first + 3, last))
             for panel in range(first_panel, min(first_panel + run, len(values))):

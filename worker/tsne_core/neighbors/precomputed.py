@@ -56,6 +56,10 @@ class GraphSpace(MatrixSpace):
             advance(block.stop / self.n_rows)
         return Neighbors(np.arange(self.n_rows, dtype=np.int32), found, recall=None)
 
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Return the lengths of edges; a pair that has none gets 0."""
+        return self._graph[first, second]
+
     def _edges(self, block: slice, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Return some rows' edges to other rows, padded to a rectangle."""
         part = self._graph[block]

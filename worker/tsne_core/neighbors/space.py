@@ -8,7 +8,7 @@ from numba import prange
 
 from tsne_base.blocks import blocks
 from tsne_core.primitives import selection
-from tsne_core.primitives.jit import CHUNKS, parallel_kernel, share
+from tsne_core.primitives.jit import CHUNKS, chunk_range, parallel_kernel
 from tsne_core.progress import Advance
 
 NO_ROW = -1
@@ -52,7 +52,7 @@ class Neighbors(NamedTuple):
 
 
 class Space(ABC):
-    """Prepared rows under a metric. Distances may be scaled or squared, which keeps their order."""
+    """PreparedRows rows under a metric. Distances may be scaled or squared, which keeps their order."""
 
     n_rows: int
     knows_all_pairs = True
@@ -107,6 +107,6 @@ def _select(matrix: np.ndarray, own: np.ndarray, out_ids: np.ndarray, out_distan
     for chunk in prange(CHUNKS):
         distances = np.empty(selection.buffer_size(k), np.float32)
         ids = np.empty(selection.buffer_size(k), np.int32)
-        for row in share(chunk, len(matrix)):
+        for row in chunk_range(chunk, len(matrix)):
             count = selection.scan(matrix[row], k, distances, ids)
             selection.write_nearest(distances, ids, 0, count, own[row], out_distances[row], out_ids[row])

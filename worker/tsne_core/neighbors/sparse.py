@@ -15,7 +15,7 @@ from tsne_base.matrices import BLOCK_VALUES
 from tsne_core.neighbors.space import NO_ROW, Nearest, Space
 from tsne_core.preparing.sparse import ROW_MEAN, UNSEEN
 from tsne_core.primitives import selection
-from tsne_core.primitives.jit import CHUNKS, inlined, parallel_kernel, share
+from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, parallel_kernel
 from tsne_core.primitives.panels import HAMMING, JACCARD, MANHATTAN, METRICS, SQUARED
 from tsne_core.primitives.scalars import f32
 from tsne_core.progress import Advance
@@ -23,7 +23,7 @@ from tsne_core.progress import Advance
 WORK_PER_CALL = 2e8  # steps between two reports of progress
 
 
-class Lists(NamedTuple):
+class Compressed(NamedTuple):
     """A compressed matrix, by rows or by columns."""
 
     starts: np.ndarray
@@ -31,8 +31,8 @@ class Lists(NamedTuple):
     values: np.ndarray
 
     @staticmethod
-    def of(matrix: sparse.csr_array | sparse.csc_array) -> "Lists":
-        return Lists(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
+    def of(matrix: sparse.csr_array | sparse.csc_array) -> "Compressed":
+        return Compressed(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
 
 
 class SparseSpace(Space):
@@ -41,15 +41,15 @@ class SparseSpace(Space):
         self.n_rows = rows.shape[0]
         self.squared = metric == "euclidean"
         self._metric = METRICS.get(metric, SQUARED)
-        self._columns = Lists.of(rows.tocsc())
-        self._summaries = _summaries(self._metric, Lists.of(rows), rows.shape[1])
+        self._columns = Compressed.of(rows.tocsc())
+        self._summaries = _summaries(self._metric, Compressed.of(rows), rows.shape[1])
 
     def take(self, rows: slice | np.ndarray) -> sparse.csr_array:
         return self.rows[rows]
 
     def distances_from(self, queries: sparse.csr_array) -> np.ndarray:
         distances = np.empty((queries.shape[0], self.n_rows), np.float32)
-        _fill_distances(self._metric, Lists.of(queries), self._columns, self._summaries, distances)
+        _fill_distances(self._metric, Compressed.of(queries), self._columns, self._summaries, distances)
         return distances
 
     def exact_nearest(self, queries: Any, k: int, advance: Advance, own: np.ndarray | None = None) -> Nearest:
@@ -60,7 +60,7 @@ class SparseSpace(Space):
         for block in blocks(n_queries, max(CHUNKS, WORK_PER_CALL / work)):
             _search(
                 self._metric,
-                Lists.of(queries[block]),
+                Compressed.of(queries[block]),
                 own[block],
                 self._columns,
                 self._summaries,
@@ -75,7 +75,7 @@ class SparseSpace(Space):
 
     def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         sizes, means = _summaries(
-            self._metric, Lists.of(self.rows[first] - self.rows[second]), self.rows.shape[1]
+            self._metric, Compressed.of(self.rows[first] - self.rows[second]), self.rows.shape[1]
         )
         if self._metric == JACCARD:
             return 2 * sizes / np.maximum(sizes + self._summaries[0, first] + self._summaries[0, second], 1)
@@ -90,7 +90,7 @@ def _term(metric: int, difference: float) -> float:
 
 
 @inlined
-def _summary(metric: int, rows: Lists, row: int, width: int) -> tuple[float, float]:
+def _summary(metric: int, rows: Compressed, row: int, width: int) -> tuple[float, float]:
     """Return a row's distance from the origin, and its entry in the column ROW_MEAN."""
     size = mean = f32(0)
     for at in range(rows.starts[row], rows.starts[row + 1]):
@@ -105,7 +105,7 @@ def _summary(metric: int, rows: Lists, row: int, width: int) -> tuple[float, flo
 
 
 @parallel_kernel
-def _summaries(metric: int, rows: Lists, width: int) -> np.ndarray:
+def _summaries(metric: int, rows: Compressed, width: int) -> np.ndarray:
     summaries = np.empty((2, len(rows.starts) - 1), np.float32)
     for row in prange(summaries.shape[1]):
         summaries[0, row], summaries[1, row] = _summary(metric, rows, row, width)
@@ -114,7 +114,7 @@ def _summaries(metric: int, rows: Lists, width: int) -> np.ndarray:
 
 @parallel_kernel
 def _fill_distances(
-    metric: int, queries: Lists, columns: Lists, summaries: np.ndarray, out: np.ndarray
+    metric: int, queries: Compressed, columns: Compressed, summaries: np.ndarray, out: np.ndarray
 ) -> None:
     for query in prange(len(out)):
         _measure(metric, queries, query, columns, summaries, out[query])
@@ -123,9 +123,9 @@ def _fill_distances(
 @parallel_kernel
 def _search(
     metric: int,
-    queries: Lists,
+    queries: Compressed,
     own: np.ndarray,
-    columns: Lists,
+    columns: Compressed,
     summaries: np.ndarray,
     out_ids: np.ndarray,
     out_distances: np.ndarray,
@@ -136,7 +136,7 @@ def _search(
         to_all = np.empty(summaries.shape[1], np.float32)
         distances = np.empty(selection.buffer_size(k), np.float32)
         ids = np.empty(selection.buffer_size(k), np.int32)
-        for query in share(chunk, len(own)):
+        for query in chunk_range(chunk, len(own)):
             _measure(metric, queries, query, columns, summaries, to_all)
             count = selection.scan(to_all, k, distances, ids)
             selection.write_nearest(
@@ -146,7 +146,12 @@ def _search(
 
 @inlined
 def _measure(
-    metric: int, queries: Lists, query: int, columns: Lists, summaries: np.ndarray, distances: np.ndarray
+    metric: int,
+    queries: Compressed,
+    query: int,
+    columns: Compressed,
+    summaries: np.ndarray,
+    distances: np.ndarray,
 ) -> None:
     """Write one query's distance to every row."""
     sizes, means = summaries[0], summaries[1]
@@ -168,7 +173,7 @@ def _measure(
 
 
 @inlined
-def _correct(metric: int, own: float, columns: Lists, column: int, distances: np.ndarray) -> None:
+def _correct(metric: int, own: float, columns: Compressed, column: int, distances: np.ndarray) -> None:
     start, stop = columns.starts[column], columns.starts[column + 1]
     rows, values = columns.indices[start:stop], columns.values[start:stop]
     for at in range(len(rows)):

@@ -1,9 +1,11 @@
 """A neighbour search as plain arrays, so that a later fit of the same data can skip its own."""
 
+from dataclasses import astuple
+
 import numpy as np
 
 from tsne_core.neighbors.space import Nearest, Neighbors
-from tsne_core.planning.options import Options
+from tsne_core.planning.params import Geometry
 
 StoredSearch = dict[str, np.ndarray]
 
@@ -13,13 +15,13 @@ VERSION = 1
 MIN_ROWS, MAX_BYTES = 3000, 2**28
 
 
-def pack(neighbors: Neighbors, options: Options, k: int) -> StoredSearch:
+def pack(neighbors: Neighbors, geometry: Geometry, k: int) -> StoredSearch:
     """Return the arrays to store; none where that is not worth it."""
     ids, distances = neighbors.nearest
     if neighbors.recall is None or len(ids) <= MIN_ROWS or ids.nbytes + distances.nbytes > MAX_BYTES:
         return {}
     return {
-        "key": _key(options, k),
+        "key": _key(geometry, k),
         "order": neighbors.order,
         "ids": ids,
         "distances": distances.copy(),  # calibration overwrites the fit's own
@@ -27,14 +29,14 @@ def pack(neighbors: Neighbors, options: Options, k: int) -> StoredSearch:
     }
 
 
-def unpack(stored: StoredSearch, options: Options, k: int) -> Neighbors | None:
-    """Return the stored search if it is the one that these options would make."""
-    if not stored or not np.array_equal(stored["key"], _key(options, k)):
+def unpack(stored: StoredSearch, geometry: Geometry, k: int) -> Neighbors | None:
+    """Return the stored search if it is the one that this geometry and k would give."""
+    if not stored or not np.array_equal(stored["key"], _key(geometry, k)):
         return None
     order, ids, distances = (np.array(stored[name]) for name in ("order", "ids", "distances"))
     return Neighbors(order, Nearest(ids, distances), float(stored["recall"][0]))
 
 
-def _key(options: Options, k: int) -> np.ndarray:
-    text = f"{VERSION} {options.metric} {options.standardize} {options.pca_components} {k}"
+def _key(geometry: Geometry, k: int) -> np.ndarray:
+    text = " ".join(map(str, (VERSION, *astuple(geometry), k)))
     return np.frombuffer(text.encode(), np.uint8)

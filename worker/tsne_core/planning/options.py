@@ -1,12 +1,12 @@
-"""Every option of a fit, with its default and its range. `plan.py` checks them against the data."""
+"""What a caller may ask of a fit, with each default and range. `plan.py` settles it into `Params`."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from tsne_base.parameters import Choice, Coordinates, Flag, ListOf, Number, parameter
+from tsne_core.planning.algorithms import ALGORITHMS
 
 AUTO = Choice("auto")
-DEFAULT_PERPLEXITY = 30
 PERPLEXITY = Number(1, 10_000)
 
 
@@ -17,7 +17,7 @@ class Options:
     algorithm: str = parameter(
         "tsne",
         "t-SNE, one of its two Gaussian forerunners, or the linear baseline.",
-        Choice("tsne", "sne", "symmetric_sne", "pca"),
+        Choice(*ALGORITHMS),
     )
     n_components: int = parameter(2, "The map's dimensions.", Number(2, 3, whole=True))
     perplexity: float | tuple[float, ...] | str = parameter(
@@ -78,16 +78,18 @@ class Options:
         1, "t-SNE's kernel is (1 + d²/dof)^-dof. Below 1, clusters split more finely.", Number(0.1, 100)
     )
     standardize: bool = parameter(False, "Scale each column to unit variance first.", Flag())
-    pca_components: int | None = parameter(
-        None, "Reduce to this many principal components before the search.", Number(1, 1000, whole=True)
+    pca_components: int | str | None = parameter(
+        None,
+        "Reduce to this many principal components before the search.",
+        Number(1, 1000, whole=True),
+        Choice("none"),
     )
     random_state: int = parameter(
         0, "The seed. The same request gives the same bytes.", Number(0, 2**32 - 1, whole=True)
     )
 
-    @property
-    def perplexities(self) -> tuple[float, ...]:
-        """One for each scale."""
-        if isinstance(self.perplexity, str):
-            return (DEFAULT_PERPLEXITY,)
-        return self.perplexity if isinstance(self.perplexity, tuple) else (self.perplexity,)
+    def is_set(self, name: str) -> bool:
+        """Whether an option differs from its default. Some clients send every default."""
+        value, default = getattr(self, name), getattr(Options, name)
+        is_array = hasattr(value, "shape")
+        return is_array or value not in (default, "none")

@@ -8,9 +8,15 @@ from scipy import sparse
 from tsne_base.blocks import blocks
 from tsne_base.errors import InputError
 from tsne_base.matrices import Matrix, entry_rows, is_dense, row_blocks
+from tsne_core.planning.params import Geometry
 
 # Distances computed in float32, or written with four digits, disagree by about this much.
 ROUNDING = 1e-3
+
+
+def is_graph(data: Matrix, geometry: Geometry) -> bool:
+    """Whether the data gives only some pairs' distances."""
+    return geometry.is_precomputed and not is_dense(data)
 
 
 def neighbor_counts(graph: sparse.csr_array) -> np.ndarray:

@@ -5,22 +5,24 @@ import numpy as np
 from tsne_base.arrays import power_of_two
 from tsne_base.blocks import map_blocks
 from tsne_base.matrices import row_blocks
+from tsne_core.planning.params import Geometry
 from tsne_core.preparing.scales import FARTHEST, Codes, lower_median, narrow, typical_size
 from tsne_core.progress import Advance
 
-SAMPLE_ROWS = 255
-MODERATE = 2**12
+SAMPLE_ROWS = 255  # enough for a median that outliers do not move
+MODERATE = 2**12  # rows within this factor of unit size are safe to square and sum in float32
 
 
 class DenseScaling:
-    def __init__(self, rows: np.ndarray, metric: str, standardize: bool) -> None:
-        self._metric = metric
+    def __init__(self, rows: np.ndarray, geometry: Geometry) -> None:
+        metric, standardize = geometry.metric, geometry.standardize
+        self._metric, self._geometry = metric, geometry
         self._standardizer = _Standardizer(rows) if standardize else None
         self._codes = Codes(rows[block] for block in row_blocks(rows)) if metric == "hamming" else None
         # Centring comes before narrowing, and on a median: an offset or an outlier then costs no digits.
         drawn = np.random.default_rng(0).choice(len(rows), min(len(rows), SAMPLE_ROWS), replace=False)
         sample = self._convert(rows[drawn])
-        is_counted = metric in ("hamming", "jaccard")
+        is_counted = geometry.counts_differences
         self._centre = np.zeros(sample.shape[1]) if is_counted else lower_median(sample)
         self.unit = 1.0 if is_counted else typical_size(np.abs(self._centred(sample)).max(axis=1))
         # Principal components, say, need neither step, and the fit then needs no copy of them.
@@ -30,7 +32,7 @@ class DenseScaling:
         if self._changes_nothing:
             self._centre[:], self.unit = 0, 1.0
 
-    def apply(self, rows: np.ndarray, advance: Advance) -> np.ndarray:
+    def transform(self, rows: np.ndarray, advance: Advance) -> np.ndarray:
         if self._changes_nothing and _is_ready(rows):
             return rows
         prepared = np.empty((len(rows), len(self._centre)), np.float32)
@@ -39,8 +41,8 @@ class DenseScaling:
             prepared[block] = narrow(self._centred(self._convert(rows[block])), self.unit)
             return block.stop / len(rows)
 
-        for share in map_blocks(fill, row_blocks(rows)):
-            advance(share)
+        for done in map_blocks(fill, row_blocks(rows)):
+            advance(done)
         return prepared
 
     def count_directionless(self, prepared: np.ndarray) -> int:
@@ -54,7 +56,7 @@ class DenseScaling:
             return self._codes(values)
         if self._metric == "jaccard":
             return (values != 0).astype(float)
-        if self._metric in ("cosine", "correlation"):
+        if self._geometry.is_angular:
             return _directions(values, centre=self._metric == "correlation")
         return values
 

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from tsne_base.matrices import Matrix, is_dense
+from tsne_base.matrices import Matrix, is_dense, row_lengths
 from tsne_core.neighbors.dense import DenseSpace
 from tsne_core.neighbors.precomputed import GraphSpace, MatrixSpace
-from tsne_core.neighbors.space import Space
+from tsne_core.neighbors.space import Nearest, Space
 from tsne_core.neighbors.sparse import SparseSpace
-from tsne_core.planning.options import Options
+from tsne_core.planning.params import Geometry
 from tsne_core.preparing.pca import principal_axes
-from tsne_core.preparing.preparation import Preparation
+from tsne_core.preparing.preprocessor import Preprocessor
 from tsne_core.preparing.scales import lower_median
 from tsne_core.progress import Advance
 
@@ -21,10 +21,10 @@ FAR, DRAWN_IN = 30, 3  # times the median row's distance from the centre
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRows:
     input_rows: np.ndarray  # the number of each row in the input
     space: Space
-    preparation: Preparation
+    preprocessor: Preprocessor
     rows: Matrix | None  # None for precomputed distances
 
     @cached_property
@@ -32,8 +32,7 @@ class Prepared:
         """Each row's distance from the centre, over the median one's."""
         if self.rows is None:
             return np.ones(self.space.n_rows, np.float32)
-        rows = self.rows
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows) if is_dense(rows) else (rows * rows).sum(axis=1))
+        lengths = row_lengths(self.rows)
         return lengths / lower_median(lengths[lengths > 0]) if lengths.any() else lengths
 
     def pca_layout(self, dims: int, advance: Advance) -> np.ndarray | None:
@@ -46,19 +45,27 @@ class Prepared:
         drawn_in = sparse.diags_array(DRAWN_IN / np.maximum(self.remoteness, DRAWN_IN)) @ self.rows
         return principal_axes(drawn_in, pca_layout.shape[1], advance)(drawn_in)
 
+    def distances_in_metric(self, nearest: Nearest) -> np.ndarray:
+        """Return the distance from each row to its nearest, as the caller would measure it."""
+        if self.rows is not None:
+            return self.preprocessor.in_metric(nearest.distances)
+        n_rows, k = nearest.ids.shape
+        given = self.space.between(np.arange(n_rows).repeat(k), nearest.ids.ravel()).reshape(n_rows, k)
+        return np.where(np.isfinite(nearest.distances), given.astype(float), np.inf)
+
     def in_data_units(self, layout: np.ndarray) -> np.ndarray:
         """Scale a projection back to the data's units, if float32 can hold those."""
-        unit = self.preparation.unit
+        unit = self.preprocessor.unit
         return layout * np.float32(unit if 1e-20 < unit < 1e20 else 1)
 
 
-def prepare(data: Matrix, distinct: np.ndarray, options: Options, advance: Advance) -> Prepared:
-    preparation = Preparation()
-    if options.metric == "precomputed":
-        return Prepared(
-            distinct, MatrixSpace(data, distinct) if is_dense(data) else GraphSpace(data), preparation, None
-        )
-    rows = preparation.learn(data if len(distinct) == data.shape[0] else data[distinct], options, advance)
-    return Prepared(
-        distinct, (DenseSpace if is_dense(rows) else SparseSpace)(rows, options.metric), preparation, rows
-    )
+def prepare(data: Matrix, distinct: np.ndarray, geometry: Geometry, advance: Advance) -> PreparedRows:
+    """Prepare the rows whose numbers are in `distinct`."""
+    preprocessor = Preprocessor(geometry)
+    space: Space
+    if geometry.is_precomputed:
+        space = MatrixSpace(data, distinct) if is_dense(data) else GraphSpace(data)
+        return PreparedRows(distinct, space, preprocessor, None)
+    rows = preprocessor.fit_transform(data if len(distinct) == data.shape[0] else data[distinct], advance)
+    space = DenseSpace(rows, geometry.metric) if is_dense(rows) else SparseSpace(rows, geometry.metric)
+    return PreparedRows(distinct, space, preprocessor, rows)

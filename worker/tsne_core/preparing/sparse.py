@@ -1,6 +1,6 @@
 """Fit sparse rows to a metric without making them dense.
 
-Prepared rows keep only the columns that the map uses, and then three more, counted from the end.
+PreparedRows rows keep only the columns that the map uses, and then three more, counted from the end.
 """
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy import sparse
 
 from tsne_base.arrays import find, power_of_two
 from tsne_base.matrices import entry_rows
+from tsne_core.planning.params import Geometry
 from tsne_core.preparing.scales import Codes, lower_median, narrow, typical_size
 from tsne_core.progress import Advance
 
@@ -18,19 +19,20 @@ N_EXTRA = 3
 
 
 class SparseScaling:
-    def __init__(self, rows: sparse.csr_array, metric: str, standardize: bool) -> None:
-        self._metric = metric
+    def __init__(self, rows: sparse.csr_array, geometry: Geometry) -> None:
+        metric, standardize = geometry.metric, geometry.standardize
+        self._metric, self._geometry = metric, geometry
         rows = _without_zeros(rows)
         self._columns = np.unique(rows.indices) if rows.nnz else np.zeros(1, int)
         self._codes = Codes([rows.data]) if metric == "hamming" else None
         self._deviations = _deviations(rows, self._columns) if standardize else None
 
         converted = self._convert(rows)
-        is_counted = metric in ("hamming", "jaccard")
+        is_counted = geometry.counts_differences
         self._centre = sparse.csr_array((1, converted.shape[1])) if is_counted else _full_medians(converted)
         self.unit = 1.0 if is_counted else typical_size(self._centred(converted).data)
 
-    def apply(self, rows: sparse.csr_array, advance: Advance) -> sparse.csr_array:
+    def transform(self, rows: sparse.csr_array, advance: Advance) -> sparse.csr_array:
         advance(0.5)
         prepared = self._centred(self._convert(_without_zeros(rows)))
         parts = narrow(prepared.data, self.unit).astype(np.float32), prepared.indices, prepared.indptr
@@ -49,7 +51,7 @@ class SparseScaling:
             values = self._codes(values)
         elif self._metric == "jaccard":
             values = np.ones_like(values)
-        elif self._metric in ("cosine", "correlation"):
+        elif self._geometry.is_angular:
             values = _directions(values, owners, rows.shape[1], extra, centre=self._metric == "correlation")
 
         seen = places >= 0
@@ -60,7 +62,7 @@ class SparseScaling:
         return sparse.hstack([known, sparse.csr_array(extra)], format="csr")
 
     def _lengths(self, values: np.ndarray, owners: np.ndarray, n_rows: int) -> np.ndarray:
-        if self._metric in ("hamming", "jaccard"):
+        if self._geometry.counts_differences:
             return np.bincount(owners, minlength=n_rows)
         lengths = np.zeros(n_rows)
         (np.add if self._metric == "manhattan" else np.hypot).at(lengths, owners, np.abs(values))

@@ -50,7 +50,7 @@ def parallel_kernel(function: Callable[..., Any]) -> Any:
 
 
 @inlined
-def share(chunk: int, count: int) -> range:
+def chunk_range(chunk: int, count: int) -> range:
     """Return one chunk's part of `count` items."""
     return range(numba.int64(chunk) * count // CHUNKS, (numba.int64(chunk) + 1) * count // CHUNKS)
 

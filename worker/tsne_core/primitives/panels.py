@@ -1,7 +1,7 @@
 """Distances from four rows to a panel: 16 rows stored column by column.
 
-A pair gets the same distance in any batch, which a BLAS product does not promise. ROUNDED is SQUARED for
-the rows that `neighbors.rounding` makes: two int16 to a column, and then the squared length.
+A pair gets the same distance in any batch, which a BLAS product does not promise. QUANTIZED is SQUARED for
+the rows that `neighbors.ivf.quantizer` makes: two int16 to a column, and then the squared length.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from tsne_core.primitives.jit import inlined
 from tsne_core.primitives.scalars import f32
 from tsne_core.primitives.simd import LANES, Vector
 
-SQUARED, MANHATTAN, CHEBYSHEV, HAMMING, JACCARD, PRODUCT, ROUNDED, _UNION = range(8)
+SQUARED, MANHATTAN, CHEBYSHEV, HAMMING, JACCARD, PRODUCT, QUANTIZED, _UNION = range(8)
 METRICS = {"manhattan": MANHATTAN, "chebyshev": CHEBYSHEV, "hamming": HAMMING, "jaccard": JACCARD}
 TILE = 4  # rows at a time: their running totals fill half of AVX2's registers
 
@@ -28,8 +28,8 @@ def tile(metric: int, rows: np.ndarray, chosen: tuple, panels: np.ndarray, panel
         return _sweep(HAMMING, rows, chosen, panels, panel)
     if metric == PRODUCT:
         return _sweep(PRODUCT, rows, chosen, panels, panel)
-    if metric == ROUNDED:
-        a, b, c, d = _sweep(ROUNDED, rows, chosen, panels, panel)
+    if metric == QUANTIZED:
+        a, b, c, d = _sweep(QUANTIZED, rows, chosen, panels, panel)
         squares = simd.load(panels, ((panel + 1) * panels.shape[1] - 1) * LANES)
         return (
             _expand(squares, a, rows, chosen[0]),
@@ -41,7 +41,7 @@ def tile(metric: int, rows: np.ndarray, chosen: tuple, panels: np.ndarray, panel
     if metric == MANHATTAN:
         return a, b, c, d
     unions = _sweep(_UNION, rows, chosen, panels, panel)
-    return _share(a, unions[0]), _share(b, unions[1]), _share(c, unions[2]), _share(d, unions[3])
+    return _jaccard(a, unions[0]), _jaccard(b, unions[1]), _jaccard(c, unions[2]), _jaccard(d, unions[3])
 
 
 @inlined
@@ -70,7 +70,7 @@ def _along(metric: int, rows: np.ndarray, first: int, second: int) -> Vector:
 def _sweep(metric: int, rows: np.ndarray, chosen: tuple, panels: np.ndarray, panel: int) -> tuple:
     width = rows.shape[1]
     a = b = c = d = simd.splat(0)
-    for column in range(width - (metric == ROUNDED)):
+    for column in range(width - (metric == QUANTIZED)):
         values = simd.load(panels, (panel * width + column) * LANES)
         a = _accumulate(metric, a, simd.load_one(rows, chosen[0] * width + column), values)
         b = _accumulate(metric, b, simd.load_one(rows, chosen[1] * width + column), values)
@@ -92,7 +92,7 @@ def _accumulate(metric: int, total: Vector, own: Vector, other: Vector) -> Vecto
         return total + simd.minimum(simd.absolute(difference), 1)
     if metric == PRODUCT:
         return total + own * other
-    if metric == ROUNDED:
+    if metric == QUANTIZED:
         return simd.add_pair_products(total, own, other)
     return total + simd.maximum(own, other)
 
@@ -104,5 +104,5 @@ def _expand(squares: Vector, products: Vector, rows: np.ndarray, row: int) -> Ve
 
 
 @inlined
-def _share(differing: Vector, union: Vector) -> Vector:
+def _jaccard(differing: Vector, union: Vector) -> Vector:
     return differing / simd.maximum(union, 1)

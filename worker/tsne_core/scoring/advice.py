@@ -9,10 +9,9 @@ import numpy as np
 from tsne_base.arrays import power_of_two
 from tsne_base.errors import Notice
 from tsne_base.matrices import Matrix, is_dense
-from tsne_core.planning.options import Options
-from tsne_core.planning.plan import is_graph
-from tsne_core.planning.values import neighbor_counts
-from tsne_core.preparing.prepared import Prepared
+from tsne_core.planning.params import Geometry, Params
+from tsne_core.planning.values import is_graph, neighbor_counts
+from tsne_core.preparing.prepared import PreparedRows
 
 MIN_SEARCH_RECALL = 0.95
 MIN_TRUSTWORTHINESS = 0.8
@@ -20,11 +19,13 @@ MIN_ITERATIONS = 100
 REPEATED_SHARE = 0.05
 REMOTE = 1000  # times the median row's distance from the centre
 SAMPLE_ROWS = 500
+TIMES_ALL_OTHERS, TIMES_THE_MEDIAN = 5, 100  # a dominant column's standard deviation
 
 
 def about_input(
-    data: Matrix, names: Sequence[str] | None, prepared: Prepared, options: Options
+    data: Matrix, names: Sequence[str] | None, prepared: PreparedRows, params: Params
 ) -> Iterator[Notice]:
+    geometry = params.geometry
     n_repeats = data.shape[0] - prepared.space.n_rows
     if n_repeats > REPEATED_SHARE * data.shape[0]:
         yield Notice(
@@ -32,11 +33,11 @@ def about_input(
             f"{n_repeats:,} of {data.shape[0]:,} rows repeat an earlier one and share its point, so the map "
             "does not show how common a row is. Count the rows at each point if that matters.",
         )
-    if count := prepared.preparation.n_directionless:
-        kind = "all-zero" if options.metric == "cosine" else "constant"
+    if count := prepared.preprocessor.n_directionless:
+        kind = "all-zero" if geometry.metric == "cosine" else "constant"
         yield Notice(
             "rows_without_direction",
-            f"{options.metric} is not defined for {count:,} {kind} row(s). They count as unrelated to "
+            f"{geometry.metric} is not defined for {count:,} {kind} row(s). They count as unrelated to "
             "every other row, at distance 1, so their place means little. Remove them, or use "
             "metric=euclidean.",
         )
@@ -47,14 +48,14 @@ def about_input(
             "farther out than the rest, which the map cannot show. If they hold a fill value for missing "
             "data, remove them.",
         )
-    if (column := _dominant_column(data, options)) is not None:
+    if (column := _dominant_column(data, geometry)) is not None:
         feature = f"Column {reprlib.repr(names[column])}" if names else f"Feature {column} (from 0)"
         yield Notice(
             "dominant_column",
             f"{feature} varies so much more than others that they hardly affect the map. "
             "If the columns have different units, set standardize=true.",
         )
-    if is_graph(data, options) and (count := int((neighbor_counts(data) < max(options.perplexities)).sum())):
+    if count := _count_short_of_neighbors(data, params):
         yield Notice(
             "few_neighbors",
             f"{count:,} row(s) have fewer neighbours in the graph than the perplexity, and weigh those "
@@ -62,7 +63,7 @@ def about_input(
         )
 
 
-def about_map(quality: dict[str, Any], options: Options) -> Iterator[Notice]:
+def about_map(quality: dict[str, Any], params: Params) -> Iterator[Notice]:
     recall, trust = quality["search_recall"], quality["trustworthiness"]
     if recall is not None and recall < MIN_SEARCH_RECALL:
         yield Notice(
@@ -70,11 +71,12 @@ def about_map(quality: dict[str, Any], options: Options) -> Iterator[Notice]:
             f"The search found only {recall:.0%} of the true neighbours. Reduce the data with "
             "pca_components, or send your own neighbour graph with metric=precomputed.",
         )
-    if options.algorithm == "pca":
+    if params.descent is None:
         return
-    if int(options.max_iter) < MIN_ITERATIONS:
+    if params.descent.max_iter < MIN_ITERATIONS:
         yield Notice(
-            "few_iterations", f"{options.max_iter} iterations leave a map unfinished. Leave max_iter out."
+            "few_iterations",
+            f"{params.descent.max_iter} iterations leave a map unfinished. Leave max_iter out.",
         )
     elif trust is not None and trust < MIN_TRUSTWORTHINESS:
         yield Notice(
@@ -84,9 +86,15 @@ def about_map(quality: dict[str, Any], options: Options) -> Iterator[Notice]:
         )
 
 
-def _dominant_column(data: Matrix, options: Options) -> int | None:
+def _count_short_of_neighbors(data: Matrix, params: Params) -> int:
+    if params.descent is None or not is_graph(data, params.geometry):
+        return 0
+    return int((neighbor_counts(data) < max(params.descent.perplexities)).sum())
+
+
+def _dominant_column(data: Matrix, geometry: Geometry) -> int | None:
     """Find a column that outweighs all the others together, or that dwarfs half of them."""
-    if options.standardize or options.metric in ("precomputed", "hamming", "jaccard"):
+    if geometry.standardize or geometry.is_precomputed or geometry.counts_differences:
         return None
     sample = data[:: data.shape[0] // SAMPLE_ROWS + 1].astype(float)
     if is_dense(sample):
@@ -101,5 +109,6 @@ def _dominant_column(data: Matrix, options: Options) -> int | None:
     if len(varying) < 2:
         return None
     largest = varying.max()
-    dominates = largest > 5**2 * (varying.sum() - largest) or largest > 100**2 * np.median(varying)
-    return int(columns[variances.argmax()]) if dominates else None
+    outweighs_all = largest > TIMES_ALL_OTHERS**2 * (varying.sum() - largest)
+    dwarfs_half = largest > TIMES_THE_MEDIAN**2 * np.median(varying)
+    return int(columns[variances.argmax()]) if outweighs_all or dwarfs_half else None

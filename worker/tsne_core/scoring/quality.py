@@ -86,6 +86,7 @@ def _trustworthiness(space: Space, indexes: list[MapIndex], advance: Advance) ->
         ranks[block] = _ranks(space.distances_from(space.take(rows[block])), rows[block], near[block])
         advance(block.stop / len(rows))
     penalties = (ranks - k).clip(0).reshape(len(rows), len(indexes), k).mean(axis=(0, 2))
+    # The worst map shows each row its k farthest, for a mean penalty of (2n - 3k - 1) / 2.
     return list(1 - 2 * penalties / (2 * space.n_rows - 3 * k - 1))
 
 

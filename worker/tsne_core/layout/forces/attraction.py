@@ -6,7 +6,7 @@ from numba import prange
 from tsne_core.affinities.symmetrize import Edges
 from tsne_core.primitives import simd
 from tsne_core.primitives.elementary import LN2, log2
-from tsne_core.primitives.jit import CHUNKS, inlined, parallel_kernel, share
+from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, parallel_kernel
 from tsne_core.primitives.scalars import f32, u64
 from tsne_core.primitives.simd import LANES, Vector
 from tsne_core.primitives.similarity import (
@@ -40,7 +40,7 @@ def _attract(
     pull: np.ndarray,
 ) -> None:
     for chunk in prange(CHUNKS):
-        rows, edges = share(chunk, len(points)), Edges(starts, columns, weights)
+        rows, edges = chunk_range(chunk, len(points)), Edges(starts, columns, weights)
         # Constant arguments give each common case a loop of its own.
         if dof == GAUSSIAN:
             _attract_rows(rows, edges, points, dims_of(points), dof, True, pull)
@@ -73,7 +73,7 @@ def _edge_logs(edges: Edges, points: np.ndarray, dof: float) -> np.ndarray:
     n_rows = len(points)
     sums = np.zeros((CHUNKS, 2))
     for chunk in prange(CHUNKS):
-        for row in share(chunk, n_rows):
+        for row in chunk_range(chunk, n_rows):
             own = cross = simd.splat(0)
             for at in range(edges.starts[row], edges.starts[row + 1], LANES):
                 squared = plus_squares(

@@ -5,7 +5,7 @@ from numba import prange
 
 from tsne_core.primitives import simd
 from tsne_core.primitives.elementary import LN2, exp2
-from tsne_core.primitives.jit import CHUNKS, inlined, parallel_kernel, share
+from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, parallel_kernel
 from tsne_core.primitives.scalars import f32
 from tsne_core.primitives.simd import LANES
 from tsne_core.primitives.similarity import (
@@ -66,7 +66,7 @@ def log2_normalizers(points: np.ndarray) -> np.ndarray:
     for chunk in prange(CHUNKS):
         sources, squares = np.empty((4, n_rows + LANES), np.float32), np.empty(n_rows + LANES, np.float32)
         _fill_sources(points, sources)
-        for row in share(chunk, n_rows):
+        for row in chunk_range(chunk, n_rows):
             point, smallest, total = point_at(points, row), simd.splat(np.inf), simd.splat(0)
             sources[X, row] = NOWHERE
             for at in range(0, n_rows, LANES):

@@ -15,11 +15,12 @@ from tsne_base.blocks import blocks
 from tsne_base.machine import thread_count
 from tsne_core.layout.forces.tree import TreeRepulsion
 from tsne_core.primitives import simd
-from tsne_core.primitives.jit import CHUNKS, inlined, kernel, parallel_kernel, share
+from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, kernel, parallel_kernel
 from tsne_core.primitives.scalars import f32, i32
 from tsne_core.primitives.simd import Vector
 
 MIN_CELLS_ACROSS = 24
+MARGIN_CELLS = 5  # a spline reaches over four grid lines, and one more allows for rounding
 MIN_CELL_BUDGET = 512**2
 CELL_BUDGET_PER_ROW = 12
 SPREAD_PARTS = 2  # each has a grid of its own
@@ -44,7 +45,7 @@ class MeshRepulsion:
     def __call__(self, points: np.ndarray, push: np.ndarray) -> float:
         corner, extent = _bounds(points)
         spacing = self._spacing(len(points), extent.max())
-        shape = tuple(int(length / spacing) + 5 for length in extent)
+        shape = tuple(int(length / spacing) + MARGIN_CELLS for length in extent)
         if math.prod(shape) > max(MIN_CELL_BUDGET, CELL_BUDGET_PER_ROW * len(points)) or max(shape) > 20_000:
             # A few far points must not stretch the grid, and the tree is indifferent to empty space.
             return self._tree(points, push)
@@ -88,6 +89,7 @@ def _spectrum(height: int, width: int, spacing: float, dof: float) -> tuple[np.n
     squared = (down[:, None] ** 2 + across**2) * spacing**2
     quarter = scipy.fft.dctn((1 + squared / dof) ** -dof, type=1)  # the kernel is even along both axes
     for axis, size in ((down[:, None], height), (across, width)):
+        # The transform of a cubic B-spline's samples, (1, 4, 1) / 6, is (2 + cos ω) / 3.
         quarter /= ((2 + np.cos(2 * np.pi * axis / size)) / 3) ** 2
     mean, quarter[0, 0] = quarter[0, 0] / (height * width), 0
     return np.vstack([quarter, quarter[-2:0:-1]]).astype(np.float32), mean
@@ -142,7 +144,7 @@ def _interpolate(
     totals = np.zeros(CHUNKS)
     for chunk in prange(CHUNKS):
         total = 0.0
-        for row in share(chunk, n_rows):
+        for row in chunk_range(chunk, n_rows):
             x, along_x, slope_x = _splines((points[row, 0] - corner[0]) * scale, _ALONG_X)
             y, along_y, slope_y = _splines((points[row, 1] - corner[1]) * scale, _ALONG_Y)
             values = simd.load_square(potential, x * width + y, width)

@@ -14,7 +14,8 @@ from tsne_core.primitives.scalars import f32, i64, u32, u64
 from tsne_core.primitives.simd import LANES
 from tsne_core.primitives.similarity import MASS, X, Y, Z, dims_of, point_at, repel, set_point
 
-THETA = 0.3
+THETA = 0.3  # the opening angle, on a node's root-mean-square radius and not on its side
+SHUFFLE = 27  # odd, so that its multiples reach every chunk once
 FLAT_WITHIN = 0.25  # a squared distance
 GROUP_SIZE = 96
 # A tree stays right as its points move, but its nodes overlap more and more. It is built again
@@ -82,7 +83,7 @@ def _repel_groups(
     totals, pairs = np.empty(CHUNKS), np.empty(CHUNKS)
     for turn in prange(CHUNKS):
         # Dense and sparse parts of the map cost differently, so each thread takes some of both.
-        chunk = i64(turn) * 27 % CHUNKS
+        chunk = i64(turn) * SHUFFLE % CHUNKS
         sources = np.empty((4, n_rows + 2 * LANES), np.float32)
         total = n_pairs = 0.0
         for group in groups[chunk * len(groups) // CHUNKS : (chunk + 1) * len(groups) // CHUNKS]:
@@ -122,12 +123,15 @@ def _measure_leaf(coordinates: np.ndarray, start: int, stop: int, moments: np.nd
 @inlined
 def _combine(left: np.ndarray, right: np.ndarray, both: np.ndarray) -> None:
     both[MASS] = left[MASS] + right[MASS]
-    share, rest = left[MASS] / both[MASS], right[MASS] / both[MASS]
+    left_weight, right_weight = left[MASS] / both[MASS], right[MASS] / both[MASS]
     apart = f32(0)
     for axis in range(3):
-        both[axis] = share * left[axis] + rest * right[axis]
+        both[axis] = left_weight * left[axis] + right_weight * right[axis]
         apart += (left[axis] - right[axis]) ** 2
-    both[SPREAD] = share * left[SPREAD] + rest * right[SPREAD] + share * rest * apart
+    # The law of total variance.
+    both[SPREAD] = (
+        left_weight * left[SPREAD] + right_weight * right[SPREAD] + left_weight * right_weight * apart
+    )
 
 
 @inlined

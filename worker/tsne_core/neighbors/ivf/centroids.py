@@ -1,15 +1,15 @@
-"""The centres of k-means cells, and which of them are nearest to a row."""
+"""The centroids of k-means cells, and which of them are nearest to a row."""
 
 import numpy as np
 from scipy import sparse
 
 from tsne_base.blocks import blocks
-from tsne_core.neighbors.ivf.quantizer import Rounding
-from tsne_core.neighbors.ivf.scan import make_visits
+from tsne_core.neighbors.ivf.quantizer import ScalarQuantizer
+from tsne_core.neighbors.ivf.scan import scan_cells
 from tsne_core.neighbors.panels import Panels
 from tsne_core.neighbors.space import NO_ROW, Nearest
 from tsne_core.preparing.pca import Projection, principal_axes
-from tsne_core.primitives.panels import ROUNDED, SQUARED
+from tsne_core.primitives.panels import QUANTIZED, SQUARED
 from tsne_core.progress import Advance, unreported
 
 TRAINING_ROWS_PER_CELL = 24
@@ -18,17 +18,19 @@ PROJECTED_COLUMNS, PROJECTION_ROWS = 48, 4096
 WORK_PER_CALL = 5e9  # multiply-adds between two reports of progress
 
 
-class Centres:
-    """Near centres have near numbers."""
+class Centroids:
+    """Near centroids have near numbers."""
 
-    def __init__(self, rows: np.ndarray, count: int, rounding: Rounding | None, advance: Advance) -> None:
+    def __init__(
+        self, rows: np.ndarray, count: int, quantizer: ScalarQuantizer | None, advance: Advance
+    ) -> None:
         self.count = count
-        self._rounding = rounding
-        self._metric = ROUNDED if rounding else SQUARED
+        self._quantizer = quantizer
+        self._metric = QUANTIZED if quantizer else SQUARED
         # The seed is fixed, so that one search serves every seed's fit.
         sample = rows[np.random.default_rng(0).choice(len(rows), count * TRAINING_ROWS_PER_CELL, False)]
         # Rows that cannot be rounded are narrow, or have far ones among them that would take the axes.
-        self._projection = _projection_for(sample[:PROJECTION_ROWS]) if rounding else None
+        self._projection = _projection_for(sample[:PROJECTION_ROWS]) if quantizer else None
         self._train(self._project(sample), advance)
 
     @property
@@ -36,13 +38,13 @@ class Centres:
         return self._panels.values.size
 
     def distances_from(self, rows: np.ndarray) -> np.ndarray:
-        return self._panels.distances_from(self._round(self._project(rows)), self._metric)
+        return self._panels.distances_from(self._quantize(self._project(rows)), self._metric)
 
     def nearest(self, rows: np.ndarray, count: int) -> Nearest:
         return self._nearest(self._project(rows), count)
 
     def assign(self, rows: np.ndarray, advance: Advance) -> np.ndarray:
-        """Return each row's nearest centre."""
+        """Return each row's nearest centroid."""
         cells = np.empty(len(rows), np.int32)
         for block in blocks(len(rows), min(WORK_PER_CALL / self.work_per_row, 2**24 / rows.shape[1])):
             cells[block] = self.nearest(rows[block], 1).ids[:, 0]
@@ -52,27 +54,30 @@ class Centres:
     def _nearest(self, projected: np.ndarray, count: int) -> Nearest:
         n_rows = len(projected)
         found = Nearest.empty(n_rows, count)
-        own, visits = np.full(n_rows, NO_ROW, np.int32), np.zeros((n_rows, 1), np.int32)
-        make_visits(self._metric, self._round(projected), own, visits, self._panels, *found)
+        own, probes = np.full(n_rows, NO_ROW, np.int32), np.zeros((n_rows, 1), np.int32)
+        scan_cells(self._metric, self._quantize(projected), own, probes, self._panels, *found)
         return found
 
     def _train(self, sample: np.ndarray, advance: Advance) -> None:
         """Run a few rounds of k-means."""
-        centres = sample[: self.count].copy()
+        centroids = sample[: self.count].copy()
         for done in range(1, TRAINING_ROUNDS + 1):
-            self._panels = Panels.pack(self._round(centres))
+            self._panels = Panels.pack(self._quantize(centroids))
             cells = self._nearest(sample, 1).ids[:, 0]
             sizes = np.bincount(cells, minlength=self.count)
-            parts = (1 / sizes[cells]).astype(np.float32), cells, np.arange(len(sample) + 1)
-            centres[sizes > 0] = (sparse.csc_array(parts, (self.count, len(sample))) @ sample)[sizes > 0]
+            weights = (1 / sizes[cells]).astype(np.float32)
+            averaging = sparse.csc_array(
+                (weights, cells, np.arange(len(sample) + 1)), (self.count, len(sample))
+            )
+            centroids[sizes > 0] = (averaging @ sample)[sizes > 0]
             advance(done / TRAINING_ROUNDS)
-        self._panels = Panels.pack(self._round(centres[_locality_order(centres)]))
+        self._panels = Panels.pack(self._quantize(centroids[_locality_order(centroids)]))
 
     def _project(self, rows: np.ndarray) -> np.ndarray:
         return self._projection(rows) if self._projection else rows
 
-    def _round(self, rows: np.ndarray) -> np.ndarray:
-        return self._rounding(rows) if self._rounding else rows
+    def _quantize(self, rows: np.ndarray) -> np.ndarray:
+        return self._quantizer(rows) if self._quantizer else rows
 
 
 def _projection_for(sample: np.ndarray) -> Projection | None:
@@ -87,7 +92,9 @@ def _locality_order(points: np.ndarray) -> np.ndarray:
     """Order points by halving them, again and again, across their longest direction."""
     centred = points - points.mean(axis=0, dtype=float)
     farthest = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
-    order = np.argsort(centred @ (centred @ farthest @ centred), kind="stable")
+    # One step of power iteration turns the farthest point towards the first principal axis.
+    axis = (centred @ farthest) @ centred
+    order = np.argsort(centred @ axis, kind="stable")
     if len(points) <= 8:
         return order
     halves = order[: len(order) // 2], order[len(order) // 2 :]

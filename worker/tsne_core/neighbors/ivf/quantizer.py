@@ -1,4 +1,4 @@
-"""Rows rounded to 16-bit integers, which a processor multiplies twice as fast as floats.
+"""Scalar quantization: rows rounded to 16-bit integers, which a processor multiplies twice as fast as floats.
 
 A distance between them is off by about 0.4 units, however many columns there are. The longest row has
 16,000 to 32,000 units, so that a product of two rows fits 32 bits.
@@ -7,6 +7,8 @@ A distance between them is off by about 0.4 units, however many columns there ar
 import numpy as np
 from numba import prange
 
+from tsne_base.matrices import row_lengths
+from tsne_core.primitives.counts import ceil_div
 from tsne_core.primitives.jit import parallel_kernel
 from tsne_core.primitives.scalars import f32
 
@@ -16,21 +18,21 @@ FROM_COLUMNS = 16
 FAR = 100  # times the median row's length
 
 
-class Rounding:
+class ScalarQuantizer:
     def __init__(self, longest: float) -> None:
         # A power of two keeps whole numbers whole, and so keeps their ties.
         self.scale = float(2 ** np.floor(np.log2(LONGEST / longest)))
 
     @staticmethod
-    def suited_to(rows: np.ndarray) -> "Rounding | None":
+    def suited_to(rows: np.ndarray) -> "ScalarQuantizer | None":
         """Narrow rows gain nothing from it, and beside a far row the others would have no digits left."""
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        lengths = row_lengths(rows)
         is_suited = rows.shape[1] >= FROM_COLUMNS and lengths.max() < FAR * np.median(lengths)
-        return Rounding(float(lengths.max())) if is_suited else None
+        return ScalarQuantizer(float(lengths.max())) if is_suited else None
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        """Return the rows as the ROUNDED metric takes them. One that is too long is shortened."""
-        rounded = np.zeros((len(rows), -(-rows.shape[1] // 2) + 1), np.float32)
+        """Return the rows as the QUANTIZED metric takes them. One that is too long is shortened."""
+        rounded = np.zeros((len(rows), ceil_div(rows.shape[1], 2) + 1), np.float32)
         _round(rows, self.scale, rounded.view(np.int16), rounded)
         return rounded
 

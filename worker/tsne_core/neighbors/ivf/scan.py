@@ -1,10 +1,11 @@
-"""The inner loop of the cell search. Queries that probe the same cell share each pass over it."""
+"""The inner loop of the inverted file. Queries that probe the same cell share each pass over it."""
 
 import numpy as np
 from numba import prange
 
 from tsne_core.neighbors.panels import Panels
 from tsne_core.primitives import panels, selection, simd
+from tsne_core.primitives.counts import ceil_div
 from tsne_core.primitives.jit import inlined, parallel_kernel
 from tsne_core.primitives.panels import TILE
 from tsne_core.primitives.scalars import u64
@@ -14,34 +15,37 @@ QUERIES_PER_TASK = 256
 
 
 @parallel_kernel
-def make_visits(
+def scan_cells(
     metric: int,
     queries: np.ndarray,
     own: np.ndarray,
-    visits: np.ndarray,
+    probes: np.ndarray,
     cells: Panels,
     out_ids: np.ndarray,
     out_distances: np.ndarray,
 ) -> None:
-    """Make each query's visits: numbers of cells, to be made in rising order, modulo the number of cells."""
+    """Find each query's nearest rows in the cells that it probes.
+
+    A probe is a cell's number; or that plus the number of cells, to be scanned in a second round.
+    """
     k = out_ids.shape[1] + 1  # one of them may be the query itself
     room = selection.buffer_size(k)
     n_cells = len(cells.first_row) - 1
-    for task in prange(-(-len(queries) // QUERIES_PER_TASK)):
+    for task in prange(ceil_div(len(queries), QUERIES_PER_TASK)):
         start = task * QUERIES_PER_TASK
         size = min(QUERIES_PER_TASK, len(queries) - start)
-        ends, visitors = np.zeros(2 * n_cells + 1, np.int64), np.empty(size * visits.shape[1], np.int64)
-        _sort_visitors(visits[start : start + size], ends, visitors)
+        ends, probers = np.zeros(2 * n_cells + 1, np.int64), np.empty(size * probes.shape[1], np.int64)
+        _group_by_probe(probes[start : start + size], ends, probers)
         distances, ids = np.empty(size * room, np.float32), np.empty(size * room, np.int32)
         counts, limits = np.zeros(size, np.int64), np.full(size, np.inf, np.float32)
         begin = 0
-        for visit in range(2 * n_cells):
-            for at in range(begin, ends[visit], TILE):
-                group = visitors[at : min(at + TILE, ends[visit])]
-                _visit(
-                    metric, queries[start:], group, cells, visit % n_cells, k, distances, ids, counts, limits
+        for probe in range(2 * n_cells):
+            for at in range(begin, ends[probe], TILE):
+                group = probers[at : min(at + TILE, ends[probe])]
+                _scan_cell(
+                    metric, queries[start:], group, cells, probe % n_cells, k, distances, ids, counts, limits
                 )
-            begin = ends[visit]
+            begin = ends[probe]
         for place in range(size):
             row = start + place
             selection.write_nearest(
@@ -50,7 +54,7 @@ def make_visits(
 
 
 @inlined
-def _visit(
+def _scan_cell(
     metric: int,
     queries: np.ndarray,
     group: np.ndarray,
@@ -85,14 +89,14 @@ def _visit(
 
 
 @inlined
-def _sort_visitors(visits: np.ndarray, ends: np.ndarray, visitors: np.ndarray) -> None:
-    """List the queries visit by visit, with a counting sort; `ends` says where each list ends."""
-    for query in range(len(visits)):
-        for visit in visits[query]:
-            ends[visit + 1] += 1
-    for visit in range(1, len(ends)):
-        ends[visit] += ends[visit - 1]
-    for query in range(len(visits)):
-        for visit in visits[query]:
-            visitors[ends[visit]] = query
-            ends[visit] += 1
+def _group_by_probe(probes: np.ndarray, ends: np.ndarray, probers: np.ndarray) -> None:
+    """List the queries probe by probe, with a counting sort; `ends` says where each list ends."""
+    for query in range(len(probes)):
+        for probe in probes[query]:
+            ends[probe + 1] += 1
+    for probe in range(1, len(ends)):
+        ends[probe] += ends[probe - 1]
+    for query in range(len(probes)):
+        for probe in probes[query]:
+            probers[ends[probe]] = query
+            ends[probe] += 1

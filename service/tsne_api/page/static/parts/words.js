@@ -1,6 +1,6 @@
 // Numbers, times and jobs in plain words.
 
-import { algorithmNames } from "./shared.js";
+import { algorithms } from "./shared.js";
 
 const SECONDS_IN = { day: 86400, hour: 3600, minute: 60 };
 
@@ -31,7 +31,7 @@ export function describeJob({ kind, input, params }) {
   if (kind === "transform") return `${counted(input.n_rows, "new row")} on a map`;
   return sentence(
     shapeOf(input),
-    `${algorithmNames[params.algorithm]} in ${params.n_components}-D`,
-    params.algorithm !== "pca" && `perplexity ${[params.perplexity].flat().map(cell).join(", ")}`,
+    `${algorithms[params.algorithm].title} in ${params.n_components}-D`,
+    params.perplexity && `perplexity ${[params.perplexity].flat().map(cell).join(", ")}`,
   );
 }

@@ -12,6 +12,7 @@ import { follow } from "./progress.js";
 import { nameFor } from "./review.js";
 import { jobLink, openJob, openReview } from "../routes.js";
 import { Scatter } from "../map/scatter.js";
+import { algorithms } from "../parts/shared.js";
 import { showScores } from "./scores.js";
 import { describeJob, duration, sentence, titleOf } from "../parts/words.js";
 
@@ -65,7 +66,7 @@ function showEnding($, job) {
 
 async function loadPoints(job, signal) {
   const resultOf = (id, query) => fetchJson(jobPath(id, "/result"), { query, signal });
-  const include = job.params.algorithm === "pca" ? "point_quality" : "point_quality,pca";
+  const include = algorithms[job.params.algorithm].is_linear ? "point_quality" : "point_quality,pca";
   if (job.kind === "fit") return new Points(await resultOf(job.id, { include }));
   const map = resultOf(job.parent_id).catch((error) => {
     // Placed rows outlive their map.
@@ -77,7 +78,7 @@ async function loadPoints(job, signal) {
 function offerAnotherRun($, job) {
   const form = $("#again");
   form.hidden = job.kind !== "fit";
-  prepareFitForm(form, job.params);
+  prepareFitForm(form, job.given);
   form.onsubmit = action(async () => {
     openJob(await post("v1/jobs", { ...valuesOf(form), data_from: job.id, name: job.name ?? undefined }));
   });

@@ -1,7 +1,7 @@
 // A map's scores in plain words, beside PCA's.
 
 import { element } from "../parts/dom.js";
-import { algorithmNames } from "../parts/shared.js";
+import { algorithms } from "../parts/shared.js";
 import { percent } from "../parts/words.js";
 
 const decimal = (value) => value.toFixed(2);
@@ -18,8 +18,9 @@ const SCORES = [
 
 export function showScores($, { kind, params, quality }) {
   if (kind !== "fit") return;
-  const maps = [{ panel: "map", name: algorithmNames[params.algorithm], scores: quality ?? {} }];
-  if (params.algorithm !== "pca" && quality?.pca)
+  const algorithm = algorithms[params.algorithm];
+  const maps = [{ panel: "map", name: algorithm.title, scores: quality ?? {} }];
+  if (!algorithm.is_linear && quality?.pca)
     maps.push({ panel: "pca", name: "PCA", scores: quality.pca });
   for (const { panel, name, scores } of maps) {
     const recall = scores.neighbor_recall ?? null;

@@ -7,7 +7,7 @@ if unfinished then retry_job(unfinished) end
 
 for _, id in ipairs(redis.call('ZRANGE', key('queue', args.lane), 0, 99)) do
   local job = find_job(id)
-  if tonumber(job.format) == args.format and tonumber(job.memory_bytes) <= args.memory_bytes then
+  if tonumber(job.format) <= args.format and tonumber(job.memory_bytes) <= args.memory_bytes then
     set_status(job, 'running')
     update(job, {worker = args.worker, token = args.token, started_at = now, stage = 'loading'})
     update(job, {deadline = now + job.time_limit * 1000})

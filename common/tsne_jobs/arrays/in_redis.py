@@ -4,9 +4,8 @@ One large value would stall Redis for seconds and take several copies' worth of 
 """
 
 import math
-import secrets
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
@@ -14,11 +13,12 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from tsne_jobs.arrays.interface import Arrays, ArrayStore, BlobGoneError, new_blob_id, size_of
 from tsne_jobs.connection import Connection, key, redis_errors
-from tsne_jobs.errors import ConflictError, UnavailableError
+from tsne_jobs.errors import UnavailableError
+from tsne_jobs.monitoring.metrics import read_statistics
 from tsne_jobs.settings import MIB
 
-Arrays = Mapping[str, np.ndarray]
 Field = tuple[str, bytes | memoryview]
 Item = TypeVar("Item")
 
@@ -27,52 +27,20 @@ BATCH_CHUNKS = 8
 # A blob that no job holds yet expires this long after its last write, so a writer that dies leaves nothing.
 STAGING_SECONDS = 60
 SPOOL_ABOVE_BYTES = 64 * MIB
+# A search can be done again and a job cannot, so searches leave the last of the room to jobs.
+SEARCHES_UP_TO = 0.5  # of `maxmemory`
 
 
-class BlobGoneError(ConflictError):
-    def __init__(self) -> None:
-        super().__init__("The data was deleted, or expired, while it was in use.", code="data_gone")
-
-
-def size_of(arrays: Arrays) -> int:
-    return sum(array.nbytes for array in arrays.values())
-
-
-def fields_of(arrays: Arrays) -> Iterator[Field]:
-    """Yield the chunks, then the fields that describe them."""
-    for name, array in arrays.items():
-        values = array.reshape(-1) if array.flags.c_contiguous else array.flat
-        step = CHUNK_BYTES // array.itemsize
-        for index, start in enumerate(range(0, array.size, step)):
-            yield f"{name}:{index}", values[start : start + step].view(np.uint8).data
-    yield "bytes", b"%d" % size_of(arrays)
-    yield "manifest", msgspec.json.encode({name: (a.dtype.str, a.shape) for name, a in arrays.items()})
-    yield "chunks", b"%d" % sum(math.ceil(array.nbytes / CHUNK_BYTES) for array in arrays.values())
-
-
-def new_blob_id() -> str:
-    return secrets.token_hex(12)
-
-
-class Blobs:
+class RedisArrayStore(ArrayStore):
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def stage(self, blob: str, arrays: Arrays) -> None:
-        """Write a blob that expires unless a job takes hold of it. Refused when Redis is full."""
-        for batch in _batches(fields_of(arrays)):
-            with redis_errors(), self._connection.redis.pipeline() as transaction:
-                transaction.hset(key("blob", blob), mapping=dict(batch))
-                transaction.expire(key("blob", blob), STAGING_SECONDS)
-                transaction.execute()
-
-    def stage_even_if_full(self, blob: str, arrays: Arrays) -> None:
-        for batch in _batches(fields_of(arrays)):
-            names, values = zip(*batch, strict=True)
-            self._connection.run("put_fields", *values, blob=blob, names=names, seconds=STAGING_SECONDS)
+    def stage(self, blob: str, arrays: Arrays, *, even_if_full: bool = False) -> None:
+        write = self._write_even_if_full if even_if_full else self._write
+        for batch in _batches(_fields(arrays)):
+            write(blob, dict(batch))
 
     def discard(self, blobs: Collection[str]) -> None:
-        """Remove those that no job holds. If Redis is away, their expiry sees to it."""
         with suppress(UnavailableError):
             self._connection.run("discard", blobs=list(blobs))
 
@@ -84,7 +52,6 @@ class Blobs:
         spool: bool = False,
         between_batches: Callable[[], None] = lambda: None,
     ) -> dict[str, np.ndarray]:
-        """Return the blob's arrays, or those of `names` that it has. `spool` keeps large ones on disk."""
         manifest = msgspec.json.decode(self._get(blob, ["manifest"])[0])
         arrays = {
             name: _allocate(np.dtype(dtype), tuple(shape), spool)
@@ -98,12 +65,49 @@ class Blobs:
             between_batches()
         return arrays
 
+    def keep_search(self, data: str, search: Arrays) -> None:
+        with suppress(UnavailableError):
+            memory = read_statistics(self._connection)
+            if memory.max_bytes and memory.used_bytes + size_of(search) > SEARCHES_UP_TO * memory.max_bytes:
+                return
+            blob = new_blob_id()
+            self.stage(blob, search)
+            self._connection.run("attach_search", data=data, search=blob)
+
+    def load_search(self, data: str) -> dict[str, np.ndarray] | None:
+        with suppress(UnavailableError, BlobGoneError):
+            return self.read(self._get(data, ["search"])[0].decode())
+        return None
+
+    def _write(self, blob: str, fields: dict[Any, Any]) -> None:
+        with redis_errors(), self._connection.redis.pipeline() as transaction:
+            transaction.hset(key("blob", blob), mapping=fields)
+            transaction.expire(key("blob", blob), STAGING_SECONDS)
+            transaction.execute()
+
+    def _write_even_if_full(self, blob: str, fields: dict[Any, Any]) -> None:
+        self._connection.run(
+            "put_fields", *fields.values(), blob=blob, names=list(fields), seconds=STAGING_SECONDS
+        )
+
     def _get(self, blob: str, fields: Collection[str]) -> list[bytes]:
         with redis_errors():
             values: Any = self._connection.redis.hmget(key("blob", blob), list(fields))
         if None in values:
             raise BlobGoneError
         return values
+
+
+def _fields(arrays: Arrays) -> Iterator[Field]:
+    """Yield the chunks, then the fields that describe them."""
+    for name, array in arrays.items():
+        values = array.reshape(-1) if array.flags.c_contiguous else array.flat
+        step = CHUNK_BYTES // array.itemsize
+        for index, start in enumerate(range(0, array.size, step)):
+            yield f"{name}:{index}", values[start : start + step].view(np.uint8).data
+    yield "bytes", b"%d" % size_of(arrays)
+    yield "manifest", msgspec.json.encode({name: (a.dtype.str, a.shape) for name, a in arrays.items()})
+    yield "chunks", b"%d" % sum(math.ceil(array.nbytes / CHUNK_BYTES) for array in arrays.values())
 
 
 def _allocate(dtype: np.dtype, shape: tuple[int, ...], spool: bool) -> np.ndarray:
