@@ -53,8 +53,8 @@ def encode(data):
 
 
 @contextmanager
-def service():
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
+def service(**settings):
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), **settings) as stack:
         yield stack
 
 

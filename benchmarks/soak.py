@@ -20,7 +20,7 @@ import redis
 
 from tests.jobs.helpers import DIGITS, job_keys, npy
 from tests.stack import Stack, wait_for
-from tsne_jobs.arrays.blobs import STAGING_SECONDS
+from tsne_jobs.arrays.in_redis import STAGING_SECONDS
 from tsne_jobs.settings import MIB
 
 LEASE_SECONDS = 2
