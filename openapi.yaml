@@ -206,7 +206,8 @@ paths:
           maxLength: 64
       - name: align_to
         in: query
-        description: 'A job''s id: keep that map''s layout, matching rows by id, or else by equal values.'
+        description: 'A job''s id: keep that map''s layout, matching rows by id, or else by equal values. Parameters
+          that are not given are taken from that map.'
         schema:
           type: string
           minLength: 1
@@ -1210,6 +1211,9 @@ components:
           maximum: 4294967295
           description: The seed. The same request gives the same bytes.
           default: 0
+        align_to:
+          type: string
+          description: The map that a refit started from.
     Record:
       type: object
       additionalProperties: true
@@ -1449,7 +1453,8 @@ components:
             maxLength: 64
           - type: 'null'
         align_to:
-          description: 'A job''s id: keep that map''s layout, matching rows by id, or else by equal values.'
+          description: 'A job''s id: keep that map''s layout, matching rows by id, or else by equal values. Parameters
+            that are not given are taken from that map.'
           anyOf:
           - type: string
             minLength: 1

@@ -29,5 +29,8 @@ class JobOptions:
 class FitJobOptions(JobOptions):
     data_from: str | None = parameter(None, "A job's id: use its data again, with no upload.", JOB_ID)
     align_to: str | None = parameter(
-        None, "A job's id: keep that map's layout, matching rows by id, or else by equal values.", JOB_ID
+        None,
+        "A job's id: keep that map's layout, matching rows by id, or else by equal values. "
+        "Parameters that are not given are taken from that map.",
+        JOB_ID,
     )

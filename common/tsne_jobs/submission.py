@@ -29,6 +29,7 @@ class Submission:
     warnings: list[Notice]
     estimate: Estimate
     job_options: JobOptions
+    inherited_ttl: int | str | None = None  # from the map in `align_to`
     # The fit's options as the caller sent them; and with those that `align_to` took from the earlier map.
     sent: dict[str, Any] = field(default_factory=dict)
     given: dict[str, Any] = field(default_factory=dict)
@@ -50,7 +51,7 @@ class Submission:
 
     def stored_fields(self, settings: Settings) -> dict[str, Any]:
         """Return the new job's hash, but for its id and the blobs that are still to be written."""
-        ttl = self.job_options.ttl
+        ttl = self.job_options.ttl or self.inherited_ttl
         request = {
             "name": self.job_options.name,
             "parent_id": self.parent_id,

@@ -103,6 +103,11 @@ def test_stored_data_is_fitted_as_a_new_upload_of_it_is(stack, answers, name):
     assert reused.json()["result"] == uploaded.json()["result"]
 
 
+def test_a_stored_refit_names_the_map_that_it_started_from(stack, answers):
+    for name in ("aligned", "queued aligned"):
+        assert get(stack, answers[name]["job"]).json()["params"]["align_to"] == answers["table"]["job"]["id"]
+
+
 def test_a_stored_map_can_be_aligned_to(stack, answers):
     job = send_again(stack, answers["aligned"]["request"]).json()
     assert job["quality"]["alignment"]["shared_rows"] == 99

@@ -55,7 +55,7 @@ def run_fit(job: Job, leases: Leases, reporter: Reporter) -> Work:
         "timings": {"loading": loading, **fitted.timings},
     }
     if job.plan is None:
-        outcome["params"] = shown_params(plan.params.to_document())
+        outcome["params"] = job.params | shown_params(plan.params.to_document())
     return Work(
         result={name: array for name, array in arrays.items() if array is not None}
         | {"annotations": data["annotations"]},

@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from tsne_api.intake import refits
 from tsne_base.errors import InputError
 from tsne_base.parameters import pick, values_for
-from tsne_core.planning.matching import previous_positions
 from tsne_core.planning.options import Options
 from tsne_core.planning.params import Params
 from tsne_core.planning.plan import plan_fit, plan_placement
 from tsne_formats.columns.alignment import match_columns
 from tsne_formats.table import Table
 from tsne_jobs.arrays.packing import (
-    MATRIX_ARRAYS,
     pack_table,
-    unpack_annotations,
     unpack_json,
-    unpack_matrix,
     unpack_table,
 )
 from tsne_jobs.errors import ConflictError
@@ -39,12 +36,19 @@ def plan_fit_job(store: Store, owner: str, upload: Table | None, values: Mapping
     table = upload or unpack_table(store.blobs.read(shared["data"], spool=True))
     _check_rows(store, table)
 
-    options = Options(**sent)
-    start = {"init": options.init} if isinstance(options.init, np.ndarray) else {}
+    old_map = None
+    inherited: dict[str, Any] = {}
+    start = {"init": sent["init"]} if isinstance(sent.get("init"), np.ndarray) else {}
+    warnings = table.warnings
     if job_options.align_to:
         old_map = store.get(job_options.align_to, owner, field="align_to")
-        start["previous"] = _positions_on(store, old_map, table)
-    plan = plan_fit(table.features, options, previous=start.get("previous"))
+        require_map(old_map, "align_to")
+        inherited = refits.inherited_options(old_map, sent)
+        start["previous"], about_overlap = refits.positions_on(store.blobs, old_map, table)
+        warnings = [*warnings, *about_overlap]
+    with refits.naming_the_source(inherited):
+        plan = plan_fit(table.features, Options(**inherited, **sent), previous=start.get("previous"))
+    params = shown_params(plan.params.to_document())
 
     new_blobs = {"data": upload and pack_table(upload), "start": start}
     return Submission(
@@ -52,12 +56,13 @@ def plan_fit_job(store: Store, owner: str, upload: Table | None, values: Mapping
         kind=Kind.FIT,
         input=table.description,
         sent=_shown(sent),
-        given=_shown(sent),
-        params=shown_params(plan.params.to_document()),
+        given=_shown(inherited | sent),
+        params=refits.repeatable_params(params, old_map) if old_map else params,
         plan=StoredPlan(plan.n_distinct_rows, plan.stage_seconds),
-        warnings=[*table.warnings, *plan.warnings],
+        warnings=[*warnings, *plan.warnings],
         estimate=plan.estimate,
         job_options=job_options,
+        inherited_ttl=old_map.ttl if old_map else None,
         parent_id=job_options.align_to or job_options.data_from,
         new_blobs={role: arrays for role, arrays in new_blobs.items() if arrays},
         shared_blobs=shared,
@@ -114,16 +119,3 @@ def _check_rows(store: Store, table: Table) -> None:
     if n_rows > limit:
         detail = f"The data has {n_rows:,} rows, and the limit is {limit:,} (TSNE_MAX_ROWS)."
         raise InputError(detail, code="too_many_rows", field="data")
-
-
-def _positions_on(store: Store, old_map: Job, table: Table) -> np.ndarray:
-    """Return where each row lay on the old map. Its data is needed only where ids cannot match them."""
-    require_map(old_map, "align_to")
-    old_result = store.blobs.read(old_map.blobs["result"], ["embedding", "annotations"])
-    old_annotations = unpack_annotations(old_result)
-    ids, old_ids = table.annotations.kept_ids(), old_annotations.kept_ids()
-    old_data = None
-    if (ids is None or old_ids is None) and "data" in old_map.blobs:
-        old_data = unpack_matrix(store.blobs.read(old_map.blobs["data"], MATRIX_ARRAYS, spool=True))
-        table = match_columns(table, old_annotations.feature_names)
-    return previous_positions(table.features, ids, old_data, old_ids, old_result["embedding"])

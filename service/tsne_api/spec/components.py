@@ -95,6 +95,8 @@ def _add_schemas(components: Components) -> None:
     components.schema("Params", schema=PARAMS)
     elided = {**TEXT, "enum": ["given"], "description": f"More than {MAX_SHOWN_POINTS:,} points were sent."}
     components.schemas["Params"]["properties"]["init"]["anyOf"].append(elided)
+    aligned = {**TEXT, "description": "The map that a refit started from."}
+    components.schemas["Params"]["properties"]["align_to"] = aligned
     components.schema("Record", {"type": "object", "additionalProperties": True})
     components.schema("SparseMatrix", SPARSE_MATRIX)
     components.schema("Form", FORM)

@@ -30,7 +30,10 @@ def previous_positions(
         raise _refusal("The earlier job kept no data, so rows can be matched only if both jobs have ids.")
     if (old_rows < 0).all():
         basis = "equal values" if ids is None or old_ids is None else "id"
-        raise _refusal(f"No row is in the earlier map: they were matched by {basis}.")
+        raise _refusal(
+            f"No row is in the earlier map: they were matched by {basis}. Send all the rows, the old "
+            "with the new; or use transform, which places new rows on the map as it is."
+        )
     return np.where(old_rows[:, None] >= 0, old_embedding[old_rows], np.nan).astype(np.float32)
 
 
