@@ -1,4 +1,4 @@
-"""What every reader returns: the file's columns, before it is settled what each is for."""
+"""What every reader returns: the file's columns, before each is given its role."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from tsne_formats.columns.names import distinct_names, positional_name
 from tsne_formats.refusals import invalid, quoted, too_large
 from tsne_formats.table import Cell
 
-MAX_FEATURES = 1 << 24
+MAX_FEATURES = 1 << 24  # a sparse matrix may declare any width, and each column costs a few numbers
 
 Columns = dict[int, list[Cell]]
 
@@ -36,7 +36,7 @@ class Grid(ABC):
     def read(self, features: np.ndarray, others: list[int]) -> tuple[Matrix, Columns]:
         """Return the features as a matrix, with NaN for missing values, and the others' cells."""
 
-    def reconsider(self, columns: Columns) -> None:  # noqa: B027
+    def infer_kinds(self, columns: Columns) -> None:  # noqa: B027
         """Correct `kinds`, if they were judged from the first rows, now that whole columns are known."""
 
     def locate(self, row: int, position: int) -> tuple[str, str | None]:
@@ -85,7 +85,7 @@ class MatrixGrid(Grid):
 
 
 @dataclass(frozen=True)
-class Side:
+class RowAttributes:
     """Columns that describe the rows and are never features: a record's fields, `obs`, or metadata."""
 
     columns: dict[str, list[Cell]]
@@ -96,9 +96,9 @@ class Side:
 
 @dataclass(frozen=True)
 class Frame:
-    """`decided` is what the reader settled, for the job's `input`."""
+    """`description` is what the reader found out, for the job's `input`."""
 
     grid: Grid
-    side: Side = field(default_factory=lambda: Side({}))
-    decided: dict[str, Any] = field(default_factory=dict)
+    attributes: RowAttributes = field(default_factory=lambda: RowAttributes({}))
+    description: dict[str, Any] = field(default_factory=dict)
     warnings: list[Notice] = field(default_factory=list)

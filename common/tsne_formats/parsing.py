@@ -8,7 +8,7 @@ from typing import Any
 from tsne_base.errors import InputError, Notice
 from tsne_formats.columns.assembly import assemble
 from tsne_formats.columns.metadata import Metadata
-from tsne_formats.columns.precedent import Precedent
+from tsne_formats.columns.schema import Schema
 from tsne_formats.frame import Frame
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.json import documents
@@ -41,9 +41,7 @@ FORMATS_BY_OPTION = {
 }
 
 
-def parse(
-    source: Source, options: ReadOptions, metadata: Source | None, precedent: Precedent | None
-) -> Upload:
+def parse(source: Source, options: ReadOptions, metadata: Source | None, schema: Schema | None) -> Upload:
     source = source.decompressed()
     input_format = options.input_format or binary_format(source)
     encoding = None
@@ -55,9 +53,9 @@ def parse(
         source, encoding = source.as_utf8(options.encoding)
         input_format = input_format or text_format(source)
 
-    if precedent and precedent.input_format == input_format == "h5ad":
+    if schema and schema.input_format == input_format == "h5ad":
         # Its layers all have the same columns, so nothing would show that the wrong one was read.
-        options = dataclasses.replace(options, matrix=options.matrix or precedent.matrix)
+        options = dataclasses.replace(options, matrix=options.matrix or schema.matrix)
 
     parameters: dict[str, Any] = {}
     frame: Frame | None
@@ -70,12 +68,12 @@ def parse(
         _check_options(options, input_format, metadata)
         frame = _read(source, options, input_format)
 
-    frame.decided.setdefault("input_format", input_format)
+    frame.description.setdefault("input_format", input_format)
     if encoding is not None:
-        frame.decided["encoding"] = encoding
+        frame.description["encoding"] = encoding
         frame.warnings.extend(_guessed(encoding, options))
     described = _read_metadata(metadata, options, frame) if metadata else None
-    return Upload(assemble(frame, options, described, precedent), parameters)
+    return Upload(assemble(frame, options, described, schema), parameters)
 
 
 def _read(source: Source, options: ReadOptions, input_format: str) -> Frame:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tsne_formats.columns.precedent import Precedent
+from tsne_formats.columns.schema import Schema
 from tsne_formats.options import Limits, ReadOptions
 from tsne_formats.parsing import parse
 from tsne_formats.recognition import signed_format, text_format
@@ -12,6 +12,7 @@ from tsne_formats.refusals import invalid, too_large
 from tsne_formats.source import Source, size_of
 from tsne_formats.table import Upload
 
+# Text within these sizes is read in less time than handing it to another process would take.
 INLINE_BYTES = 1 << 20
 INLINE_LINE_BYTES = 1 << 15
 CONTAINERS = {"zip", "npz", "xlsx", "parquet", "arrow", "h5ad", "mtx"}
@@ -36,16 +37,18 @@ def read_upload(
         raise too_large(f"The file has {size_of(content):,} bytes; the limit is {limits.max_bytes:,}.")
     source = Source.of(content, limits)
     described = None if metadata is None else Source.of(metadata, limits)
-    precedent = None if like is None else Precedent.of(like)
-    if _is_harmless(source, options) and (described is None or _is_harmless(described, ReadOptions())):
-        return parse(source, options, described, precedent)
+    schema = None if like is None else Schema.of(like)
+    if _can_read_inline(source, options) and (
+        described is None or _can_read_inline(described, ReadOptions())
+    ):
+        return parse(source, options, described, schema)
 
     from tsne_formats.sandbox.isolation import parse_in_child
 
-    return parse_in_child(source, options, described, precedent, limits)
+    return parse_in_child(source, options, described, schema, limits)
 
 
-def _is_harmless(source: Source, options: ReadOptions) -> bool:
+def _can_read_inline(source: Source, options: ReadOptions) -> bool:
     """Whether reading is sure to be brief and small. A thread cannot be capped; only a process can."""
     # Python's codecs include some that take quadratic time.
     if options.input_format in CONTAINERS or options.encoding is not None:

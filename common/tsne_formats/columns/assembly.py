@@ -1,4 +1,4 @@
-"""From a reader's frame to the checked table: roles, transposition, side tables and missing values."""
+"""From a reader's frame to the checked table: roles, transposition, row attributes and missing values."""
 
 import math
 from functools import partial
@@ -9,53 +9,60 @@ import numpy as np
 from tsne_base.errors import InputError, Notice
 from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import Kind
-from tsne_formats.columns.doubts import doubts
 from tsne_formats.columns.draft import Draft
 from tsne_formats.columns.metadata import Metadata, in_order_of
-from tsne_formats.columns.missing import mend
-from tsne_formats.columns.precedent import Precedent
+from tsne_formats.columns.missing import handle_missing
 from tsne_formats.columns.roles import Role, Roles, assign_roles, without_names
+from tsne_formats.columns.schema import Schema
 from tsne_formats.columns.totals import without_totals
+from tsne_formats.columns.warnings import column_warnings
 from tsne_formats.frame import Columns, Frame, Grid
 from tsne_formats.options import ReadOptions
 from tsne_formats.refusals import invalid, listing, no_rows, quoted
 from tsne_formats.table import Annotations, Table
 
-MAX_LISTED = 1000
+MAX_LISTED = 1000  # the description is part of every answer about the job, so it stays small
 
 
-def assemble(
-    frame: Frame, options: ReadOptions, metadata: Metadata | None, precedent: Precedent | None
-) -> Table:
+def assemble(frame: Frame, options: ReadOptions, metadata: Metadata | None, schema: Schema | None) -> Table:
     grid = frame.grid
-    side_names = {*frame.side.columns, *(metadata.names() if metadata else ())} - {*(grid.names or ())}
-    inherited = precedent.roles(grid, options) if precedent else {}
-    draft, features = _read_grid(grid, without_names(options, side_names), inherited)
-    draft.attach(frame.side, options)
+    attribute_names = {*frame.attributes.columns, *(metadata.names() if metadata else ())} - {
+        *(grid.names or ())
+    }
+    inherited = schema.roles(grid, options) if schema else {}
+    draft, features = _read_grid(grid, without_names(options, attribute_names), inherited)
+    draft.attach(frame.attributes, options)
     if options.transpose:
         draft = draft.transposed()
     if metadata is not None:
-        draft.attach(in_order_of(draft.ids, metadata.side(draft.matrix.shape[0])), options)
+        draft.attach(in_order_of(draft.ids, metadata.attributes(draft.matrix.shape[0])), options)
 
     refusal = partial(_bad_value, grid, features, options)
-    matrix, dropped, n_missing = mend(draft.matrix, options.missing, refusal)
+    matrix, dropped, n_missing = handle_missing(draft.matrix, options.missing, refusal)
     annotations = Annotations(draft.ids, draft.labels, draft.feature_names, dropped)
-    warnings = [*frame.warnings, *draft.warnings, *_repeated_ids(draft), *_mended(n_missing, dropped)]
+    warnings = [
+        *frame.warnings,
+        *draft.warnings,
+        *_repeated_ids(draft),
+        *_missing_warnings(n_missing, dropped),
+    ]
     asked = {
         "transpose": options.transpose,
         "missing": options.missing,
         "has_metadata": metadata is not None,
         "given": options.given(),
     }
-    return Table(matrix, annotations, _describe(draft, dropped) | frame.decided | asked, warnings)
+    return Table(matrix, annotations, _describe(draft, dropped) | frame.description | asked, warnings)
 
 
-def _settled(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> tuple[Roles, Matrix, Columns]:
+def _read_by_roles(
+    grid: Grid, options: ReadOptions, inherited: dict[int, Role]
+) -> tuple[Roles, Matrix, Columns]:
     """Read the grid by the roles that its first rows suggest, and again if the whole columns differ."""
     roles = assign_roles(grid, options, inherited)
     matrix, cells = _read(grid, roles)
     first_kinds = dict(grid.kinds)
-    grid.reconsider(cells)
+    grid.infer_kinds(cells)
     if grid.kinds == first_kinds or (revised := assign_roles(grid, options, inherited)) == roles:
         return roles, matrix, cells
     del matrix
@@ -64,14 +71,14 @@ def _settled(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> tu
 
 def _read_grid(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> tuple[Draft, np.ndarray]:
     """Return the draft, and the position in the file of each of its features."""
-    roles, matrix, cells = _settled(grid, options, inherited)
+    roles, matrix, cells = _read_by_roles(grid, options, inherited)
     features = roles.features(grid.width)
     if matrix.shape[0] == 0:
         raise no_rows()
     if len(features) == 0:
         found = f" Its columns are {listing(map(grid.name, range(grid.width)))}." if grid.width else ""
         raise invalid(f"The data has no column of numbers to use as a feature.{found} Name them in columns.")
-    warnings = doubts(grid, roles, cells, options)
+    warnings = column_warnings(grid, roles, cells, options)
     if grid.decimal is not None:
         matrix, cells = without_totals(matrix, cells, warnings)
     draft = Draft(matrix, grid.names and [grid.names[position] for position in features], warnings=warnings)
@@ -113,7 +120,7 @@ def _repeated_ids(draft: Draft) -> list[Notice]:
     return [Notice("repeated_ids", message)] if n_repeats else []
 
 
-def _mended(n_missing: int, dropped: list[int]) -> list[Notice]:
+def _missing_warnings(n_missing: int, dropped: list[int]) -> list[Notice]:
     if dropped:
         message = (
             f"Rows with missing values have no coordinates: {listing(dropped)} ({len(dropped):,} in all)."

@@ -42,7 +42,7 @@ class Kind(Enum):
     EMPTY = auto()
 
 
-def tidy(cell: str) -> str:
+def trim(cell: str) -> str:
     return cell.strip(" \t\r\n\u00a0\u3000")
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from tsne_base.errors import InputError, Notice
 from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import to_ids, to_labels
-from tsne_formats.columns.roles import side_roles
-from tsne_formats.frame import Side
+from tsne_formats.columns.roles import attribute_roles
+from tsne_formats.frame import RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.refusals import listing, quoted
 from tsne_formats.table import Cell
@@ -35,19 +35,21 @@ class Draft:
             name += "_"
         self.labels[name] = cells if decimal is None else to_labels(cells, decimal)
 
-    def attach(self, side: Side, options: ReadOptions) -> None:
-        """Take a side table's labels, and its ids if they were asked for or there are no others."""
-        self._check_lengths(side)
-        id_name, label_names = side_roles(side, options)
+    def attach(self, attributes: RowAttributes, options: ReadOptions) -> None:
+        """Take the attributes as labels, and their ids if they were asked for or there are no others."""
+        self._check_lengths(attributes)
+        id_name, label_names = attribute_roles(attributes, options)
         if id_name is not None:
-            if self.ids is None or id_name == options.id_column or id_name in side.fields:
-                self.set_ids(id_name, side.columns[id_name])
-            elif options.label_columns is None and _as_text(self.ids) != _as_text(side.columns[id_name]):
+            if self.ids is None or id_name == options.id_column or id_name in attributes.fields:
+                self.set_ids(id_name, attributes.columns[id_name])
+            elif options.label_columns is None and _as_text(self.ids) != _as_text(
+                attributes.columns[id_name]
+            ):
                 label_names.append(id_name)
         for name in label_names:
-            self.add_label(name, side.columns[name], side.decimal)
+            self.add_label(name, attributes.columns[name], attributes.decimal)
         used = {id_name, *label_names}
-        self.excluded += [name for name in side.columns if name not in used]
+        self.excluded += [name for name in attributes.columns if name not in used]
 
     def transposed(self) -> "Draft":
         matrix = self.matrix.T if isinstance(self.matrix, np.ndarray) else self.matrix.T.tocsr()
@@ -61,12 +63,12 @@ class Draft:
             turned.warnings.append(Notice("labels_left_out", message))
         return turned
 
-    def _check_lengths(self, side: Side) -> None:
+    def _check_lengths(self, attributes: RowAttributes) -> None:
         n_rows = self.matrix.shape[0]
-        for name, cells in side.columns.items():
+        for name, cells in attributes.columns.items():
             if len(cells) != n_rows:
                 detail = f"Column {quoted(name)} has {len(cells):,} values, but the data has {n_rows:,} rows."
-                raise InputError(detail, code="invalid_data", field=side.fields.get(name, "data"))
+                raise InputError(detail, code="invalid_data", field=attributes.fields.get(name, "data"))
 
 
 def _as_text(cells: Sequence[Cell]) -> list[str]:

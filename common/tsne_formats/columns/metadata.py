@@ -9,7 +9,7 @@ from tsne_base.errors import InputError
 from tsne_formats.columns.cells import Kind, kind_of_cell, kind_of_column
 from tsne_formats.columns.names import distinct_names, names_its_column, positional_name
 from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Side
+from tsne_formats.frame import RowAttributes
 from tsne_formats.refusals import quoted
 from tsne_formats.table import Cell
 
@@ -26,7 +26,7 @@ class Metadata:
         """Return every name that a column may have, with a header or without."""
         return {*self._header(), *self._positional_names()} - {str(n) for n in range(len(self.rows[0]))}
 
-    def side(self, n_rows: int) -> Side:
+    def attributes(self, n_rows: int) -> RowAttributes:
         has_header = self._has_header(n_rows)
         body = self.rows[has_header:]
         if len(body) != n_rows:
@@ -37,7 +37,7 @@ class Metadata:
             )
         names = self._header() if has_header else self._positional_names()
         columns = {name: [row[position] for row in body] for position, name in enumerate(names)}
-        return Side(columns, best_id_name(names), self.decimal)
+        return RowAttributes(columns, best_id_name(names), self.decimal)
 
     def _header(self) -> list[str]:
         return distinct_names(str(cell) for cell in self.rows[0])
@@ -60,26 +60,32 @@ class Metadata:
         return len(self.rows) == n_rows + 1 and kind_of_column(self.rows[0]) is not Kind.NUMBER
 
 
-def in_order_of(ids: list[str | int] | None, side: Side) -> Side:
+def in_order_of(ids: list[str | int] | None, attributes: RowAttributes) -> RowAttributes:
     """Where the data and the metadata name the same rows, match them by name and not by position."""
     if ids is None:
-        return side
+        return attributes
     wanted = [str(name) for name in ids]
-    key = side.id_name or next(iter(side.columns))
-    given = [str(cell) for cell in side.columns[key]]
+    key = attributes.id_name or next(iter(attributes.columns))
+    given = [str(cell) for cell in attributes.columns[key]]
     if given == wanted:
-        return dataclasses.replace(side, id_name=key)
+        return dataclasses.replace(attributes, id_name=key)
     rows = {name: row for row, name in enumerate(given)}
     absent = [name for name in wanted if name not in rows]
     only_counts = all(name.isdigit() for name in chain(wanted, given))
-    if len(absent) == len(wanted) or len(rows) < len(given) or (absent and only_counts and not side.id_name):
-        return side
+    if (
+        len(absent) == len(wanted)
+        or len(rows) < len(given)
+        or (absent and only_counts and not attributes.id_name)
+    ):
+        return attributes
     if absent:
         raise _mismatch(
             f"The metadata's column {quoted(key)} has some of the data's ids, but not {quoted(absent[0])}."
         )
-    columns = {name: [cells[rows[wanted_id]] for wanted_id in wanted] for name, cells in side.columns.items()}
-    return Side(columns, key, side.decimal)
+    columns = {
+        name: [cells[rows[wanted_id]] for wanted_id in wanted] for name, cells in attributes.columns.items()
+    }
+    return RowAttributes(columns, key, attributes.decimal)
 
 
 def _mismatch(detail: str) -> InputError:

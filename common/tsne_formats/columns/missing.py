@@ -8,12 +8,12 @@ from tsne_base.errors import InputError
 from tsne_base.matrices import Matrix
 from tsne_formats.refusals import invalid
 
-BLOCK_CELLS = 1 << 18
+BLOCK_CELLS = 1 << 18  # checked at once, so that the mask stays in the processor's cache
 
 Refusal = Callable[[int, int, float], InputError]
 
 
-def mend(matrix: Matrix, policy: str, refusal: Refusal) -> tuple[Matrix, list[int], int]:
+def handle_missing(matrix: Matrix, policy: str, refusal: Refusal) -> tuple[Matrix, list[int], int]:
     """Return a finite matrix, the rows dropped from it, and the number of values that were missing."""
     if matrix.dtype.kind != "f":
         return matrix, [], 0

@@ -11,7 +11,7 @@ import numpy as np
 from tsne_base.errors import InputError
 from tsne_formats.columns.cells import Kind
 from tsne_formats.columns.names import id_rank, is_label_name
-from tsne_formats.frame import Grid, Side
+from tsne_formats.frame import Grid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.refusals import listing, quoted
 
@@ -68,11 +68,13 @@ def assign_roles(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -
     return Roles(assigned, rest)
 
 
-def side_roles(side: Side, options: ReadOptions) -> tuple[str | None, list[str]]:
-    """Return the names of a side table's id column and of its labels."""
-    kept = side.columns.keys() - set(options.exclude_columns or ())
-    id_name = options.id_column or (None if side.id_name in (options.label_columns or ()) else side.id_name)
-    wanted = side.columns if options.label_columns is None else dict.fromkeys(options.label_columns)
+def attribute_roles(attributes: RowAttributes, options: ReadOptions) -> tuple[str | None, list[str]]:
+    """Return the names of the attribute that is the id, and of those that are labels."""
+    kept = attributes.columns.keys() - set(options.exclude_columns or ())
+    id_name = options.id_column or (
+        None if attributes.id_name in (options.label_columns or ()) else attributes.id_name
+    )
+    wanted = attributes.columns if options.label_columns is None else dict.fromkeys(options.label_columns)
     return id_name if id_name in kept else None, [name for name in wanted if name in kept and name != id_name]
 
 

@@ -11,7 +11,7 @@ from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import Kind, to_cell
 from tsne_formats.columns.metadata import Metadata
 from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Columns, Frame, Grid, MatrixGrid, Side
+from tsne_formats.frame import Columns, Frame, Grid, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.arrow_arrays import copy_into, open_for_arrow
 from tsne_formats.readers.choice import choose_vector
@@ -101,8 +101,8 @@ def read(source: Source, options: ReadOptions) -> Frame:
     if vector is None:
         return Frame(_ArrowGrid(file))
     columns = {name: file.cells(name) for name in file.names if name not in vectors}
-    side = Side(columns, best_id_name(columns) or file.pandas_index())
-    return Frame(MatrixGrid(_stacked(file, vector)), side, {"matrix": vector})
+    attributes = RowAttributes(columns, best_id_name(columns) or file.pandas_index())
+    return Frame(MatrixGrid(_stacked(file, vector)), attributes, {"matrix": vector})
 
 
 def read_metadata(source: Source, input_format: str) -> Metadata:

@@ -8,14 +8,14 @@ import numpy as np
 from tsne_base.errors import InputError, Notice
 from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import to_cell
-from tsne_formats.frame import Frame, MatrixGrid, Side
+from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.refusals import listing, no_such_matrix, quoted, unreadable
 from tsne_formats.source import Source
 from tsne_formats.table import Cell
 
 MATRIX_GROUPS = ("layers", "obsm", "obsp")
-PYTHON_CELL_BYTES = 32
+PYTHON_CELL_BYTES = 32  # a list's pointer and the smallest object
 
 
 def read(source: Source, options: ReadOptions) -> Frame:
@@ -27,11 +27,11 @@ def read(source: Source, options: ReadOptions) -> Frame:
         variables = file.get("raw/var" if path == "raw/X" else "var")
         named = variables is not None and not path.startswith(("obsm/", "obsp/"))
         names = reader.index(variables) if named else None
-        side, unread = reader.table(file["obs"]) if "obs" in file else (Side({}), [])
+        attributes, unread = reader.table(file["obs"]) if "obs" in file else (RowAttributes({}), [])
     notice = Notice(
         "labels_left_out", f"These columns of obs are of a kind that is not read: {listing(unread)}."
     )
-    return Frame(MatrixGrid(matrix, names), side, {"matrix": path}, [notice] if unread else [])
+    return Frame(MatrixGrid(matrix, names), attributes, {"matrix": path}, [notice] if unread else [])
 
 
 def _refuse_outside_links(file: h5py.File) -> None:
@@ -100,14 +100,16 @@ class _Reader:
         cells = self._column(table, name) if name else None
         return None if cells is None else list(map(str, cells))
 
-    def table(self, table: Any) -> tuple[Side, list[str]]:
+    def table(self, table: Any) -> tuple[RowAttributes, list[str]]:
         """Return the columns, and the names of those that could not be read."""
         index = self._index_name(table)
         order = [str(to_cell(name)) for name in table.attrs.get("column-order", [])]
         names = [name for name in dict.fromkeys([*order, *self._names(table)]) if name != "__categories"]
         columns = {name: self._column(table, name) for name in names}
         unread = [name for name, cells in columns.items() if cells is None]
-        return Side({name: cells for name, cells in columns.items() if cells is not None}, index), unread
+        return RowAttributes(
+            {name: cells for name, cells in columns.items() if cells is not None}, index
+        ), unread
 
     def _dense(self, dataset: h5py.Dataset) -> np.ndarray:
         offset = dataset.id.get_offset()  # None unless it is stored in one piece

@@ -10,7 +10,7 @@ import numpy as np
 from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import to_cell
 from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Frame, MatrixGrid, Side
+from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.choice import choose_matrix
 from tsne_formats.refusals import invalid, listing, quoted, unreadable
@@ -77,7 +77,7 @@ def _read_npz(source: Source, options: ReadOptions) -> Frame:
         grid = MatrixGrid(load(name))
         beside = [other for other, shape in shapes.items() if shape == shapes[name][:1]]
         columns = {other: list(map(to_cell, load(other).tolist())) for other in beside}
-    return Frame(grid, Side(columns, best_id_name(columns)), {"matrix": name})
+    return Frame(grid, RowAttributes(columns, best_id_name(columns)), {"matrix": name})
 
 
 def _stored_member(source: Source, start: int, entry: zipfile.ZipInfo) -> np.ndarray:

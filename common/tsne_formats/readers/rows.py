@@ -15,13 +15,13 @@ from tsne_formats.frame import Columns, Grid
 from tsne_formats.refusals import invalid, quoted, too_large
 from tsne_formats.table import Cell
 
-MAX_COLUMNS = 200_000
+MAX_COLUMNS = 200_000  # each column is judged in Python, which takes seconds at this width
 
 Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 
 
 class RowGrid(Grid):
-    """`rows` starts a pass over the data, and `sample` is its first few rows, already through `tidy`."""
+    """`rows` starts a pass over the data, and `sample` is its first few rows, already through `trim`."""
 
     def __init__(
         self,
@@ -29,17 +29,17 @@ class RowGrid(Grid):
         sample: Sequence[Sequence[Cell]],
         header: Sequence[str] | None,
         *,
-        tidy: Callable[[Any], Cell],
+        trim: Callable[[Any], Cell],
         unit: str,
         decimal: str | None = None,
         decimal_is_given: bool = False,
     ) -> None:
         super().__init__(len(sample[0]), header)
-        self.rows, self.tidy, self.unit, self.decimal = rows, tidy, unit, decimal
+        self.rows, self.trim, self.unit, self.decimal = rows, trim, unit, decimal
         self.sample, self.decimal_is_given = sample, decimal_is_given
-        self.reconsider(dict(enumerate(map(list, zip(*sample, strict=True)))))
+        self.infer_kinds(dict(enumerate(map(list, zip(*sample, strict=True)))))
 
-    def reconsider(self, columns: Columns) -> None:
+    def infer_kinds(self, columns: Columns) -> None:
         for position, cells in columns.items():
             is_counter = (
                 position == 0 and self.decimal is not None and (counts_rows(cells) or are_codes(cells))
@@ -60,7 +60,7 @@ class RowGrid(Grid):
             except (ValueError, TypeError, OverflowError):
                 numbers += np.array([self._number(n_rows, number, cells, p) for p in positions]).data
             for position, column in columns.items():
-                column.append(self.tidy(cells[position]))
+                column.append(self.trim(cells[position]))
             n_rows += 1
         return np.frombuffer(numbers).reshape(n_rows, len(positions)), columns
 
@@ -93,7 +93,7 @@ class RowGrid(Grid):
         try:
             return to_number(cells[position], self.decimal or ".", grouping=position in self._may_group)
         except (ValueError, TypeError, OverflowError):
-            raise self._not_a_number(row, number, position, self.tidy(cells[position])) from None
+            raise self._not_a_number(row, number, position, self.trim(cells[position])) from None
 
     def _not_a_number(self, row: int, number: int, position: int, cell: Cell) -> InputError:
         name = self.reference(position)
@@ -107,7 +107,7 @@ class RowGrid(Grid):
 
     def _fitted(self, row: int, number: int, cells: Sequence[Any]) -> Sequence[Any]:
         """Allow for trailing separators, and refuse any other difference in length."""
-        if len(cells) > self.width and not any(map(self.tidy, cells[self.width :])):
+        if len(cells) > self.width and not any(map(self.trim, cells[self.width :])):
             return cells
         shown = quoted(" | ".join(map(str, cells[:20])))
         fault = f"{self.unit} {number} should have {self.width:,} values, but has {len(cells):,}"

@@ -8,7 +8,7 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tsne_base.errors import Notice
-from tsne_formats.columns.cells import NUMBER, tidy
+from tsne_formats.columns.cells import NUMBER, trim
 from tsne_formats.columns.metadata import Metadata
 from tsne_formats.frame import Frame
 from tsne_formats.options import ReadOptions
@@ -26,20 +26,20 @@ def read(source: Source, options: ReadOptions) -> Frame:
     layout = find_layout(_head(sheet, options.skip_rows or 0), options)
     # Numbers that were pasted in as text keep their own decimal mark.
     sampled = islice(_rows(sheet, layout.first_data_row - 1), HEAD_ROWS)
-    typed = [[tidy(cell) if isinstance(cell, str) else "" for cell in cells] for _, cells in sampled]
+    typed = [[trim(cell) if isinstance(cell, str) else "" for cell in cells] for _, cells in sampled]
     decimal = options.decimal or find_decimal(typed, None) or "."
     grid = RowGrid(
         lambda: _rows(sheet, layout.first_data_row - 1),
         layout.sample,
         layout.header,
-        tidy=_as_text,
+        trim=_as_text,
         unit=f"Sheet {quoted(sheet.name)}, row",
         decimal=decimal,
         decimal_is_given=options.decimal is not None,
     )
     message = f"Sheet {quoted(sheet.name)} was read. Set matrix to read another: {listing(others)}."
     warnings = [*layout.warnings, *([Notice("other_sheets", message)] if others else [])]
-    return Frame(grid, decided={"matrix": sheet.name, **layout.decided()}, warnings=warnings)
+    return Frame(grid, description={"matrix": sheet.name, **layout.description()}, warnings=warnings)
 
 
 def read_metadata(source: Source, input_format: str) -> Metadata:
@@ -87,4 +87,4 @@ def _head(sheet: CalamineSheet, skipped: int) -> list[TextRow]:
 
 def _as_text(cell: Any) -> str:
     """A sheet keeps every number as a float, but shows a whole one without a fraction."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else tidy(str(cell))
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else trim(str(cell))

@@ -15,7 +15,7 @@ from tsne_formats.parsing import parse
 from tsne_formats.refusals import too_large
 from tsne_formats.sandbox.handover import Failed, Refused, Request, pack_upload
 
-GRACE_SECONDS = 5
+GRACE_SECONDS = 5  # so that the caller's deadline, with its clear message, comes first
 
 
 def serve(connection: Connection) -> None:
@@ -33,7 +33,7 @@ def serve(connection: Connection) -> None:
 def _answer(request: Request) -> bytes:
     try:
         metadata = request.metadata.source() if request.metadata else None
-        upload = parse(request.data.source(), request.options, metadata, request.precedent)
+        upload = parse(request.data.source(), request.options, metadata, request.schema)
         reply = encode(pack_upload(Path(request.folder), upload))
         # One long label, stored once and given to every row, is a bomb that only shows here.
         request.data.source().allow(len(reply), "The ids and labels")

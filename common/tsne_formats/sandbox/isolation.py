@@ -17,17 +17,18 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from tsne_formats.columns.precedent import Precedent
+from tsne_formats.columns.schema import Schema
 from tsne_formats.options import Limits, ReadOptions
 from tsne_formats.refusals import too_large, unreadable
 from tsne_formats.sandbox.handover import File, Request, unpack_reply
 from tsne_formats.source import Source
 from tsne_formats.table import Upload
 
+# Each reader may take the whole memory limit, so few run at once, and only lean ones are kept.
 MAX_READERS = 4
 MAX_IDLE_READERS = 2
 MAX_IDLE_BYTES = 300 << 20
-WATCH_SECONDS = 0.02
+WATCH_SECONDS = 0.02  # between looks at a reader's memory, which cannot grow far in that time
 
 _turns = threading.Semaphore(MAX_READERS)
 _idle: "queue.LifoQueue[_Reader]" = queue.LifoQueue(MAX_IDLE_READERS)
@@ -79,13 +80,13 @@ class _Reader:
 
 
 def parse_in_child(
-    source: Source, options: ReadOptions, metadata: Source | None, precedent: Precedent | None, limits: Limits
+    source: Source, options: ReadOptions, metadata: Source | None, schema: Schema | None, limits: Limits
 ) -> Upload:
     with _turns, tempfile.TemporaryDirectory(prefix="tsne-read-") as name:
         folder = Path(name)
         data = File.of(source, folder / "upload")
         described = File.of(metadata, folder / "metadata") if metadata else None
-        request = Request(name, data, described, options, precedent, limits.seconds)
+        request = Request(name, data, described, options, schema, limits.seconds)
         reader = _take_reader()
         try:
             reply = reader.ask(msgspec.json.encode(request), limits)

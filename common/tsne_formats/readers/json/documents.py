@@ -12,7 +12,7 @@ import numpy as np
 from tsne_base.errors import InputError
 from tsne_base.parameters import parameters_of
 from tsne_formats.columns.cells import to_cell
-from tsne_formats.frame import Frame, MatrixGrid, Side
+from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.json import records
 from tsne_formats.readers.json.values import decode, matrix_of
@@ -82,7 +82,7 @@ def _rows_frame(rows: list[tuple[int, Any]], options: ReadOptions, unit: str, in
         raise InputError("matrix names a field of records, but these rows are plain lists.", field="matrix")
     else:
         frame = Frame(MatrixGrid(matrix_of(rows, unit)))
-    frame.decided["input_format"] = input_format
+    frame.description["input_format"] = input_format
     return frame
 
 
@@ -91,8 +91,8 @@ def _pandas_frame(document: Document) -> Frame:
     rows = decode(document["data"], list[list[Any]], "data")
     if not rows or any(len(row) != len(names) for row in rows):
         raise invalid(f"Each row of data must have {len(names):,} values, one for each of columns.")
-    side = Side({"index": _cells(document["index"], "index")}, "index")
-    return Frame(records.grid_of(list(enumerate(rows)), names, "Row"), side, {"input_format": "json"})
+    attributes = RowAttributes({"index": _cells(document["index"], "index")}, "index")
+    return Frame(records.grid_of(list(enumerate(rows)), names, "Row"), attributes, {"input_format": "json"})
 
 
 def _read_envelope(
@@ -102,15 +102,19 @@ def _read_envelope(
     data = document.pop(wrapped[0] if len(wrapped) == 1 and "data" not in document else "data", None)
     if data is None:
         return None, options, _decoded(document.items())
-    side = _envelope_side(document.pop("ids", None), document.pop("labels", None))
+    attributes = _envelope_attributes(document.pop("ids", None), document.pop("labels", None))
     parameters = _decoded(document.items())
     options = _completed(options, parameters)
     if bytes(memoryview(data)[:1]) == b"{":
-        frame = Frame(MatrixGrid(_sparse(data, text)), decided={"input_format": "json"})
+        frame = Frame(MatrixGrid(_sparse(data, text)), description={"input_format": "json"})
     else:
         frame = _rows_frame(list(enumerate(decode(data, list[msgspec.Raw], "data"))), options, "Row", "json")
-    side = Side(frame.side.columns | side.columns, side.id_name or frame.side.id_name, fields=side.fields)
-    return dataclasses.replace(frame, side=side), options, parameters
+    attributes = RowAttributes(
+        frame.attributes.columns | attributes.columns,
+        attributes.id_name or frame.attributes.id_name,
+        fields=attributes.fields,
+    )
+    return dataclasses.replace(frame, attributes=attributes), options, parameters
 
 
 def _decoded(items: Iterable[tuple[str, msgspec.Raw]]) -> dict[str, Any]:
@@ -134,16 +138,16 @@ def _completed(options: ReadOptions, parameters: dict[str, Any]) -> ReadOptions:
     return options
 
 
-def _envelope_side(ids: msgspec.Raw | None, labels: msgspec.Raw | None) -> Side:
+def _envelope_attributes(ids: msgspec.Raw | None, labels: msgspec.Raw | None) -> RowAttributes:
     columns: dict[str, list[Cell]] = {}
     if labels is not None and bytes(labels) != b"null":
         named = decode(labels, Document, "labels") if bytes(labels).startswith(b"{") else {"label": labels}
         columns = {name: _cells(cells, "labels") for name, cells in named.items()}
     if ids is None or bytes(ids) == b"null":
-        return Side(columns, fields=dict.fromkeys(columns, "labels"))
+        return RowAttributes(columns, fields=dict.fromkeys(columns, "labels"))
     id_name = "id" if "id" not in columns else "ids"
     id_cells = list(map(to_cell, decode(ids, list[str | int], "ids")))
-    return Side(
+    return RowAttributes(
         {id_name: id_cells} | columns, id_name, fields={id_name: "ids"} | dict.fromkeys(columns, "labels")
     )
 

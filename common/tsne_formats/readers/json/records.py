@@ -8,7 +8,7 @@ import msgspec
 
 from tsne_formats.columns.cells import to_cell
 from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Frame, MatrixGrid, Side
+from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.choice import USUAL_NAMES, choose_vector
 from tsne_formats.readers.json.values import decode, matrix_of
@@ -43,7 +43,9 @@ def read(rows: Sequence[tuple[int, Any]], options: ReadOptions, unit: str) -> Fr
         )
     columns = {name: [to_cell(values.get(name)) for values in fields] for name in _field_names(fields)}
     return Frame(
-        MatrixGrid(matrix_of(vectors, unit)), Side(columns, best_id_name(columns)), {"matrix": vector}
+        MatrixGrid(matrix_of(vectors, unit)),
+        RowAttributes(columns, best_id_name(columns)),
+        {"matrix": vector},
     )
 
 
@@ -55,7 +57,7 @@ def is_usual_vector(field: tuple[str, msgspec.Raw]) -> bool:
 
 def grid_of(rows: Sequence[Row], names: list[str], unit: str) -> RowGrid:
     sample = [list(map(to_cell, cells)) for _, cells in rows[:SAMPLE_ROWS]]
-    return RowGrid(lambda: rows, sample, names, tidy=to_cell, unit=unit)
+    return RowGrid(lambda: rows, sample, names, trim=to_cell, unit=unit)
 
 
 def _flat_grid(rows: Sequence[tuple[int, Any]], unit: str) -> RowGrid:

@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tsne_base.matrices import Matrix
-from tsne_formats.columns.cells import MISSING, tidy
+from tsne_formats.columns.cells import MISSING, trim
 from tsne_formats.frame import Columns
 from tsne_formats.readers.arrow_arrays import copy_into, open_for_arrow
 from tsne_formats.readers.text.dialect import Dialect
 from tsne_formats.source import Source
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 2 << 20  # what each of pyarrow's threads takes at once; a line must fit in it
 SPACE = ord(" ")
 
 
@@ -48,7 +48,7 @@ def read_regular(body: Body, features: np.ndarray, others: list[int]) -> tuple[M
     # Only the text can tell a blank row, which is skipped, from one whose values are all missing.
     if nulls_everywhere and np.isnan(matrix).all(axis=1).any():
         return None
-    return matrix, {position: list(map(tidy, column)) for position, column in cells.items()}
+    return matrix, {position: list(map(trim, column)) for position, column in cells.items()}
 
 
 def _parse(body: Body, features: np.ndarray, others: list[int]) -> pa.Table:

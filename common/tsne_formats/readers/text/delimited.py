@@ -5,19 +5,20 @@ from itertools import islice
 
 import numpy as np
 
-from tsne_formats.columns.cells import tidy
+from tsne_formats.columns.cells import trim
 from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Frame, MatrixGrid, Side
+from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.choice import choose_vector
 from tsne_formats.readers.json.values import matrix_of
-from tsne_formats.readers.text.dialect import Dialect, find_decimal, find_dialect, given_delimiter
+from tsne_formats.readers.text.dialect import Dialect, find_decimal, find_dialect, given_delimiter, is_blank
 from tsne_formats.readers.text.grid import TextGrid
 from tsne_formats.readers.text.layout import Layout, TextRow, find_layout
 from tsne_formats.readers.text.word_vectors import is_glove, promised_words
 from tsne_formats.refusals import ambiguous, quoted, unreadable
 from tsne_formats.source import Source
 
+# The head is this much text, which is more than most titles take, and then this many lines.
 HEAD_CHARACTERS = 4096
 HEAD_EXTRA_LINES = 8
 IMPLIED_DELIMITERS = {"tsv": "\t", "text": " ", "word2vec": " ", "glove": " "}
@@ -62,7 +63,7 @@ def _words_frame(
 
 def _rows(lines: list[str], dialect: Dialect, options: ReadOptions) -> list[TextRow]:
     rows = dialect.rows(lines, first_number=(options.skip_rows or 0) + 1)
-    return [(number, list(map(tidy, cells))) for number, cells in rows]
+    return [(number, list(map(trim, cells))) for number, cells in rows]
 
 
 def _grid(text: Source, dialect: Dialect, layout: Layout, options: ReadOptions) -> TextGrid:
@@ -73,8 +74,8 @@ def _grid(text: Source, dialect: Dialect, layout: Layout, options: ReadOptions) 
 
 
 def _frame(grid: TextGrid, layout: Layout, input_format: str) -> Frame:
-    decided = {"input_format": input_format, "delimiter": grid.dialect.delimiter, "decimal": grid.decimal}
-    return Frame(grid, decided={**decided, **layout.decided()}, warnings=layout.warnings)
+    description = {"input_format": input_format, "delimiter": grid.dialect.delimiter, "decimal": grid.decimal}
+    return Frame(grid, description={**description, **layout.description()}, warnings=layout.warnings)
 
 
 def _with_vectors(frame: Frame, grid: TextGrid, options: ReadOptions) -> Frame:
@@ -88,8 +89,8 @@ def _with_vectors(frame: Frame, grid: TextGrid, options: ReadOptions) -> Frame:
     cells = grid.read(np.array([], dtype=np.intp), list(range(grid.width)))[1]
     matrix = matrix_of(list(zip(line_numbers, cells[names.index(vector)], strict=True)), "Line")
     columns = {name: cells[position] for position, name in enumerate(names) if name not in lists}
-    side = Side(columns, best_id_name(columns), grid.decimal)
-    return Frame(MatrixGrid(matrix), side, frame.decided | {"matrix": vector}, frame.warnings)
+    attributes = RowAttributes(columns, best_id_name(columns), grid.decimal)
+    return Frame(MatrixGrid(matrix), attributes, frame.description | {"matrix": vector}, frame.warnings)
 
 
 def _head(text: Source, skipped: int) -> list[str]:
@@ -98,7 +99,7 @@ def _head(text: Source, skipped: int) -> list[str]:
     n_characters = n_extra = 0
     for line in islice(text.lines(), skipped, None):
         head.append(line)
-        if line.strip(" \t\r\n,;|"):
+        if not is_blank(line):
             n_characters += len(line)
             n_extra += n_characters > HEAD_CHARACTERS
         if n_extra >= HEAD_EXTRA_LINES:

@@ -3,9 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tsne_base.errors import InputError
 from tsne_formats.columns.cells import GROUPED, NUMBER, OTHER_MARK, Kind, kind_of_column, without_unit
@@ -15,6 +16,12 @@ DELIMITERS = ("\t", ";", "|", ",", " ")
 NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
 QUOTED_WORD = re.compile(r'(?<!\S)"[^"\n]+"(?!\S)')
 SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?![^ \t\r\n])|([^ \t\r\n]+)')
+# A few rows and columns show the delimiter, and scoring more would slow down wide tables.
+LINES_SCORED = 6
+COLUMNS_SCORED = 40
+ENOUGH_DECIMAL_POINTS = 200
+# Numbers that spaces set apart among words are more likely a sentence's than a table's.
+WEIGHT_IN_PROSE = 0.25
 
 # Its default, 128 KiB, is less than a document kept beside its vector may need.
 csv.field_size_limit(1 << 24)
@@ -41,7 +48,10 @@ class Dialect:
             else:
                 # Not `split()`: a vocabulary may have words made of other kinds of space.
                 cells = list(filter(None, line.rstrip("\r\n").replace("\t", " ").split(" ")))
-            yield number, [" ".join(cells[:2]), *cells[2:]] if cells[:1] == ["#"] and self.quoting else cells
+            if self.quoting and cells[:1] == ["#"]:
+                # A comment's mark is no column of its own.
+                cells[:2] = [" ".join(cells[:2])]
+            yield number, cells
 
     def _separated_rows(self, lines: Iterable[str], first_number: int) -> Iterator[tuple[int, list[str]]]:
         quote = '"' if self.quoting else None
@@ -79,66 +89,86 @@ def given_delimiter(text: str) -> str:
 
 def find_dialect(lines: list[str], delimiter: str | None) -> Dialect:
     """Choose the delimiter that lays bare the most numbers in rows of one length."""
-    last_lines = [line for line in lines if line.strip(" \t\r\n,;|")][-6:]
+    last_lines = [line for line in lines if not is_blank(line)][-LINES_SCORED:]
     text = "".join(last_lines)
     present = [delimiter] if delimiter else [mark for mark in DELIMITERS if mark in text]
     scores = {mark: _score(last_lines, mark) for mark in present}
     best = max(scores, key=scores.__getitem__, default=",")
     if best != " ":
         return Dialect(best)
-    if delimiter is None and scores[best][0] == 0:
+    if delimiter is None and scores[best].n_numbers == 0:
         return Dialect(",")
     stray_quotes = '"' in QUOTED_WORD.sub("", "".join(lines).replace('""', ""))
     return Dialect(" ", quoting=not stray_quotes)
 
 
-def _score(lines: list[str], delimiter: str) -> tuple[float, bool, int, float]:
+class _Score(NamedTuple):
+    """How well a delimiter splits some lines. Each field breaks the ties of those before it."""
+
+    n_numbers: float
+    is_rare_in_prose: bool
+    n_full_rows: int
+    numeric_share: float
+
+
+def _score(lines: list[str], delimiter: str) -> _Score:
     rows = []
     for line in lines:
         with suppress(InputError):
             rows += [cells for _, cells in Dialect(delimiter).rows([line]) if len(cells) > 1]
     if not rows:
-        return -1, False, 0, 0
-    lengths = Counter(map(len, rows))
-    length = max(lengths, key=lambda length: (lengths[length], length))
-    cells = [cell.strip() for row in rows if len(row) == length for cell in row[:40]]
+        return _Score(-1, False, 0, 0)
+    length = usual_length(rows)
+    full_rows = [row for row in rows if len(row) == length]
+    cells = [cell.strip() for row in full_rows for cell in row[:COLUMNS_SCORED]]
     n_numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-    share = n_numbers / len(cells)
-    # Commas and spaces also occur inside values: numbers among words count less, and rarer marks win ties.
-    return (
-        n_numbers / (4 if delimiter == " " and share < 0.5 else 1),
-        delimiter in "\t;|",
-        lengths[length],
-        share,
-    )
+    numeric_share = n_numbers / len(cells)
+    is_prose = delimiter == " " and numeric_share < 0.5
+    weight = WEIGHT_IN_PROSE if is_prose else 1
+    return _Score(weight * n_numbers, delimiter in "\t;|", len(full_rows), numeric_share)
+
+
+def usual_length(rows: Iterable[Sized]) -> int:
+    """Return the commonest length, or on a tie the greatest of those."""
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda length: (counts[length], length))
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(" \t\r\n,;|")
 
 
 def find_decimal(sample: Sequence[Sequence[str]], delimiter: str | None) -> str | None:
     """Return the decimal mark that the sample shows, or None if it has only whole numbers."""
-    marked: dict[str, list[str]] = {".": [], ",": []}
-    beside_whole = False
+    by_last_mark: dict[str, list[str]] = {".": [], ",": []}
+    has_whole_numbers = False
     for column in zip(*sample, strict=True):
         cells = [without_unit(cell) for cell in column if "." in cell or "," in cell]
         if cells and kind_of_column(column) is Kind.NUMBER:
-            beside_whole |= any(without_unit(cell).lstrip("-").isdigit() for cell in column)
+            has_whole_numbers |= any(without_unit(cell).lstrip("-").isdigit() for cell in column)
             for cell in filter(NUMBER.fullmatch, cells):
-                marked[max(".,", key=cell.rfind)].append(cell)
-        if len(marked["."]) > 200 and delimiter != ";":
+                by_last_mark[max(".,", key=cell.rfind)].append(cell)
+        if len(by_last_mark["."]) > ENOUGH_DECIMAL_POINTS and delimiter != ";":
             break
-    sure = {
+    # A mark is surely decimal where the number cannot be read as grouped in thousands by it.
+    n_sure = {
         mark: sum(not GROUPED[OTHER_MARK[mark]].fullmatch(cell) for cell in cells)
-        for mark, cells in marked.items()
+        for mark, cells in by_last_mark.items()
     }
-    mark = max(marked, key=lambda mark: (sure[mark], len(marked[mark])))
-    if not marked[mark]:
+    mark = max(by_last_mark, key=lambda mark: (n_sure[mark], len(by_last_mark[mark])))
+    examples = by_last_mark[mark]
+    if not examples:
         return None
-    if sure[mark]:
+    if n_sure[mark]:
         return mark
-    if any(cell.count(mark) > 1 for cell in marked[mark]):
+    if any(cell.count(mark) > 1 for cell in examples):
         return OTHER_MARK[mark]
-    if (delimiter != ";") if mark == "," else (delimiter == ";" and beside_whole):
+    # Every example is like 1,234. Semicolons go with decimal commas, and other delimiters with points.
+    comma_is_out_of_place = mark == "," and delimiter != ";"
+    point_may_group = mark == "." and delimiter == ";" and has_whole_numbers
+    if comma_is_out_of_place or point_may_group:
         raise ambiguous(
-            f"In {quoted(marked[mark][0])}, the {mark!r} could be a decimal mark or a thousands separator. "
+            f"In {quoted(examples[0])}, the {mark!r} could be a decimal mark or a thousands separator. "
             "Set decimal to '.' or ','.",
             "decimal",
         )

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from tsne_base.matrices import Matrix
-from tsne_formats.columns.cells import tidy
+from tsne_formats.columns.cells import trim
 from tsne_formats.frame import Columns
 from tsne_formats.readers.rows import RowGrid
 from tsne_formats.readers.text.dialect import Dialect
@@ -28,7 +28,7 @@ class TextGrid(RowGrid):
             self._rows,
             layout.sample,
             layout.header,
-            tidy=tidy,
+            trim=trim,
             unit="Line",
             decimal=decimal,
             decimal_is_given=decimal_is_given,

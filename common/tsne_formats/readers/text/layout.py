@@ -7,7 +7,7 @@ from tsne_base.errors import Notice
 from tsne_formats.columns.cells import NUMBER
 from tsne_formats.columns.names import is_telling_name
 from tsne_formats.options import ReadOptions
-from tsne_formats.readers.text.shape import FRACTION, Shape, Verdict, filled_length
+from tsne_formats.readers.text.profile import FRACTION, DataProfile, Verdict, filled_length
 from tsne_formats.refusals import invalid, no_rows, quoted
 
 TextRow = tuple[int, list[str]]  # its number in the file, from 1, and its stripped cells
@@ -24,7 +24,7 @@ class Layout:
     sample: list[list[str]]  # well-formed rows of data
     warnings: list[Notice]
 
-    def decided(self) -> dict[str, int]:
+    def description(self) -> dict[str, int]:
         return {"header": self.header is not None, "skip_rows": self.skip_rows}
 
 
@@ -32,71 +32,71 @@ def find_layout(head: list[TextRow], options: ReadOptions) -> Layout:
     """`head` is the first rows that are not blank, less any that `skip_rows` skips."""
     if not head:
         raise no_rows()
-    shape = Shape([cells for _, cells in head])
-    start = 0 if options.skip_rows is not None else _table_start(head, shape)
+    profile = DataProfile([cells for _, cells in head])
+    start = 0 if options.skip_rows is not None else _table_start(head, profile)
     number, first = head[start]
     given = {True: Verdict.HEADER, False: Verdict.NOT_HEADER}
-    verdict = shape.judge(_uncommented(first)) if options.header is None else given[options.header]
+    verdict = profile.judge(_uncommented(first)) if options.header is None else given[options.header]
     rows = head[start + verdict.is_header :]
     if not rows:
         raise no_rows()
 
-    header = _fitted_header(number, _uncommented(first), shape) if verdict.is_header else None
-    width = shape.width if header is None else len(header)
+    header = _fitted_header(number, _uncommented(first), profile) if verdict.is_header else None
+    width = profile.width if header is None else len(header)
     sample = [cells[:width] for _, cells in rows if len(cells) >= width] or [[""] * width]
     return Layout(header, number - 1, rows[0][0], sample, _warnings(number, verdict, head[:start]))
 
 
-def _table_start(head: list[TextRow], shape: Shape) -> int:
+def _table_start(head: list[TextRow], profile: DataProfile) -> int:
     """Return the index of the header or, if there is none, of the first row that may be data."""
     for index, (number, cells) in enumerate(head):
         below = head[index + 1 : index + 1 + ROWS_LOOKED_AHEAD]
-        if shape.judge(_uncommented(cells)).is_header:
-            if not below or not _gives_way(number, cells, below, shape):
+        if profile.judge(_uncommented(cells)).is_header:
+            if not below or not _gives_way(number, cells, below, profile):
                 return index
-        elif not _is_title(cells, below, shape):
+        elif not _is_title(cells, below, profile):
             return index
     return 0
 
 
-def _is_title(cells: list[str], below: list[TextRow], shape: Shape) -> bool:
+def _is_title(cells: list[str], below: list[TextRow], profile: DataProfile) -> bool:
     """A row that may be damaged data is no title, so that it is refused and not lost."""
-    if _is_comment(cells, shape):
+    if _is_comment(cells, profile):
         return True
     words = WORD.findall(" ".join(cells[:50]))
     n_numbers = sum(bool(NUMBER.fullmatch(word) or FRACTION.fullmatch(word)) for word in words)
     if len(words) > 1 and 2 * n_numbers > len(words):
         return False
-    named_but_empty = 0 not in shape.numeric and len(cells) == shape.length
-    may_be_data = n_numbers == len(words) or named_but_empty or shape.numbers(cells) or shape.spans(cells)
-    return not may_be_data or any(shape.judge(later).is_header for _, later in below)
+    named_but_empty = 0 not in profile.numeric and len(cells) == profile.length
+    may_be_data = n_numbers == len(words) or named_but_empty or profile.numbers(cells) or profile.spans(cells)
+    return not may_be_data or any(profile.judge(later).is_header for _, later in below)
 
 
-def _gives_way(number: int, cells: list[str], below: list[TextRow], shape: Shape) -> bool:
+def _gives_way(number: int, cells: list[str], below: list[TextRow], profile: DataProfile) -> bool:
     """Whether a row that could be the header is only a wordy title above the real one."""
     next_number, next_cells = below[0]
-    if _is_comment(cells, shape) and _is_comment(next_cells, shape):
+    if _is_comment(cells, profile) and _is_comment(next_cells, profile):
         return True
-    set_apart = _is_comment(cells, shape) or next_number > number + 1
-    if (set_apart or _count_names(next_cells) > _count_names(cells)) and shape.judge(
+    set_apart = _is_comment(cells, profile) or next_number > number + 1
+    if (set_apart or _count_names(next_cells) > _count_names(cells)) and profile.judge(
         next_cells
     ) is Verdict.HEADER:
         return True
     longer = [later for _, later in below if filled_length(later) > filled_length(cells)]
-    return any(shape.judge(later) is Verdict.HEADER for later in longer)
+    return any(profile.judge(later) is Verdict.HEADER for later in longer)
 
 
-def _fitted_header(number: int, names: list[str], shape: Shape) -> list[str]:
+def _fitted_header(number: int, names: list[str], profile: DataProfile) -> list[str]:
     """Return a name for each column. R writes none above its row names."""
     n_names = filled_length(names)
-    if shape.may_have_row_names and n_names == shape.width - 1 and len(names) < shape.length:
+    if profile.may_have_row_names and n_names == profile.width - 1 and len(names) < profile.length:
         return ["", *names[:n_names]]
-    if len(names) < shape.width:
+    if len(names) < profile.width:
         raise invalid(
             f"The header on line {number}, from {quoted(names[0])} on, has {len(names):,} names, "
-            f"but the rows have {shape.width:,} values. Set skip_rows or delimiter."
+            f"but the rows have {profile.width:,} values. Set skip_rows or delimiter."
         )
-    return names[: max(n_names, shape.width)]
+    return names[: max(n_names, profile.width)]
 
 
 def _warnings(number: int, verdict: Verdict, titles: list[TextRow]) -> list[Notice]:
@@ -116,8 +116,8 @@ def _count_names(cells: list[str]) -> int:
     return sum(is_telling_name(cell) or bool(COLUMN_NAME.fullmatch(cell)) for cell in set(cells))
 
 
-def _is_comment(cells: list[str], shape: Shape) -> bool:
-    return cells[0].startswith("#") and not (len(cells) == shape.length and shape.numbers(cells))
+def _is_comment(cells: list[str], profile: DataProfile) -> bool:
+    return cells[0].startswith("#") and not (len(cells) == profile.length and profile.numbers(cells))
 
 
 def _uncommented(cells: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from tsne_formats.columns.cells import tidy
+from tsne_formats.columns.cells import trim
 from tsne_formats.columns.metadata import Metadata
 from tsne_formats.readers.text.dialect import Dialect
 from tsne_formats.refusals import unreadable
@@ -20,7 +20,7 @@ def read_metadata(text: Source) -> Metadata:
             return table
     if "\t" in start:
         raise unreadable("Its rows do not all have the same number of values.")
-    cells = [_unquoted(tidy(line)) for line in text.lines()]
+    cells = [_unquoted(trim(line)) for line in text.lines()]
     while cells and not cells[-1]:
         cells.pop()
     if not cells:
@@ -30,7 +30,7 @@ def read_metadata(text: Source) -> Metadata:
 
 def _separated(text: Source, delimiter: str) -> Metadata | None:
     dialect = Dialect(delimiter, quoting=delimiter != "\t" or not LONE_QUOTE.search(text.read()))
-    rows = [list(map(tidy, cells)) for _, cells in dialect.rows(text.lines())]
+    rows = [list(map(trim, cells)) for _, cells in dialect.rows(text.lines())]
     lengths = set(map(len, rows))
     if len(lengths) == 1:
         return Metadata(rows, None, ".")

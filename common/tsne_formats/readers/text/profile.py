@@ -1,7 +1,6 @@
-"""The shape of a table's data, against which the rows above it are judged."""
+"""What a table's rows of data are like, against which the rows above it are judged."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import pairwise
@@ -9,9 +8,10 @@ from itertools import pairwise
 from tsne_formats.columns.cells import AMOUNT, INTEGER, Kind, kind_of_cell, kind_of_column
 from tsne_formats.columns.names import names_its_column
 from tsne_formats.readers.rows import check_width
+from tsne_formats.readers.text.dialect import usual_length
 
 FRACTION = re.compile(r"\W{0,2}\d+[.,]\d.*")  # starts as a number, however it goes on
-MAX_ROWS_JUDGED = 50
+MAX_ROWS_JUDGED = 50  # enough for a majority, and quick on a wide table
 
 
 class Verdict(Enum):
@@ -25,15 +25,14 @@ class Verdict(Enum):
         return self in (Verdict.HEADER, Verdict.PROBABLY_HEADER)
 
 
-class Shape:
+class DataProfile:
     """`length` is the number of values in a row of data, and `width` that less any trailing empty ones."""
 
     def __init__(self, head: list[list[str]]) -> None:
         rows = [cells for cells in head if not cells[0].startswith("# ")] or head
         rows = [cells for cells in rows if any(map(_is_value, cells))] or rows
         # The first row with a number in it may be a title, so it has the least say.
-        lengths = Counter(map(len, [*rows, *rows[1:]]))
-        self.length = max(lengths, key=lambda length: (lengths[length], length))
+        self.length = usual_length([*rows, *rows[1:]])
         check_width(self.length)
         rows = [cells for cells in rows if len(cells) == self.length]
         self.width = max(1, *map(filled_length, rows))
@@ -54,17 +53,17 @@ class Shape:
 
     def numbers(self, cells: list[str]) -> list[str]:
         """Return the numbers that the row has where the data has numbers."""
-        return list(filter(_is_value, self._over_numbers(cells)))
+        return self._in_numeric_columns(cells, Kind.NUMBER, Kind.FLAG)
 
     def judge(self, cells: list[str]) -> Verdict:
         if not self.spans(cells):
             return Verdict.NOT_HEADER
         is_short = len(cells) == self.width - 1
         aligned = ["", *cells] if is_short else cells
-        words = [cell for cell in self._over_numbers(aligned) if kind_of_cell(cell) is Kind.TEXT]
+        words = self._in_numeric_columns(aligned, Kind.TEXT)
         if numbers := self.numbers(aligned):
             return Verdict.NOT_HEADER if is_short else self._judge_numbered(cells, numbers, words)
-        n_damaged = sum(bool(FRACTION.fullmatch(word)) for word in words)
+        n_damaged = sum(bool(FRACTION.fullmatch(word)) for word in words if not AMOUNT.fullmatch(word))
         return Verdict.HEADER if len(words) > 2 * n_damaged or not self.numeric else Verdict.NOT_HEADER
 
     def _judge_numbered(self, cells: list[str], numbers: list[str], words: list[str]) -> Verdict:
@@ -86,15 +85,16 @@ class Shape:
                 return Verdict.PROBABLY_HEADER
         return Verdict.PROBABLY_NOT if is_series and len(numbers) >= 4 else Verdict.NOT_HEADER
 
-    def _over_numbers(self, cells: list[str]) -> list[str]:
-        """Above plain numbers, 2.5% is a column's name, and so stands here as a word."""
-        return [
-            "name"
-            if position not in self._have_units and AMOUNT.fullmatch(cells[position])
-            else cells[position]
-            for position in self.numeric
-            if position < len(cells)
-        ]
+    def _in_numeric_columns(self, cells: list[str], *kinds: Kind) -> list[str]:
+        """Return those of the row's cells that stand above numbers and are of these kinds."""
+        positions = [position for position in self.numeric if position < len(cells)]
+        return [cells[position] for position in positions if self._kind(cells[position], position) in kinds]
+
+    def _kind(self, cell: str, position: int) -> Kind:
+        # Above plain numbers, 2.5% is a column's name.
+        if position not in self._have_units and AMOUNT.fullmatch(cell):
+            return Kind.TEXT
+        return kind_of_cell(cell)
 
 
 def filled_length(cells: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-"""How a map's own file was read, so that new rows for it are read the same way."""
+"""The columns of a map's own file and their roles, by which new rows for it are read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from tsne_formats.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class Precedent:
+class Schema:
     """The part of a job's `input` that bears on later files."""
 
     input_format: str
@@ -24,7 +24,7 @@ class Precedent:
     matrix: str | None = None
 
     @classmethod
-    def of(cls, description: Mapping[str, Any]) -> "Precedent":
+    def of(cls, description: Mapping[str, Any]) -> "Schema":
         return msgspec.convert(description, cls)
 
     def roles(self, grid: Grid, options: ReadOptions) -> dict[int, Role]:

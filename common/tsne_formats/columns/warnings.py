@@ -20,7 +20,7 @@ MESSAGES = {
 }
 
 
-def doubts(grid: Grid, roles: Roles, cells: Columns, options: ReadOptions) -> list[Notice]:
+def column_warnings(grid: Grid, roles: Roles, cells: Columns, options: ReadOptions) -> list[Notice]:
     """A column that the caller gave a role is in no doubt."""
     if options.columns is not None:
         return []
@@ -28,12 +28,12 @@ def doubts(grid: Grid, roles: Roles, cells: Columns, options: ReadOptions) -> li
     found: dict[str, list[str]] = {}
     for position, kind in grid.kinds.items():
         name, role = grid.name(position), roles.assigned[position]
-        if name not in named and (code := _doubt(name, kind, role, cells.get(position, []))):
+        if name not in named and (code := _warning_code(name, kind, role, cells.get(position, []))):
             found.setdefault(code, []).append(name)
     return [Notice(code, MESSAGES[code].format(listing(names))) for code, names in found.items()]
 
 
-def _doubt(name: str, kind: Kind, role: Role, cells: list[Cell]) -> str | None:
+def _warning_code(name: str, kind: Kind, role: Role, cells: list[Cell]) -> str | None:
     if is_label_name(name):
         return "label_as_feature" if role is Role.FEATURE else None
     if kind is Kind.EMPTY:
