@@ -14,8 +14,16 @@ def plan(data, previous=None, **params):
     return plan_fit(data, parse_parameters(Options, params), previous)
 
 
-def embed(data, previous=None, search=None, report=None, **params):
-    return fit(data, plan(data, previous, **params), previous=previous, search=search, report=report)
+def embed(data, previous=None, search=None, report=None, checkpoint=None, resume=None, **params):
+    return fit(
+        data,
+        plan(data, previous, **params),
+        previous=previous,
+        search=search,
+        report=report,
+        checkpoint=checkpoint,
+        resume=resume,
+    )
 
 
 def blobs(n_rows=300, n_columns=10, n_blobs=5, seed=0):

@@ -245,3 +245,32 @@ def test_three_dimensions_score_better_than_two(digits, digits_fit):
     solid = embed(digits[0], n_components=3)
     assert recall(digits[0], solid.embedding) > recall(digits[0], digits_fit.embedding) + 0.02
     assert solid.quality["kl_divergence"] < digits_fit.quality["kl_divergence"]
+
+
+def test_isolated_nodes_do_not_lower_the_others_perplexity():
+    connected = neighbor_graph(DATA, 90)
+    result = embed(
+        sparse.csr_array(sparse.block_diag([connected, sparse.csr_array((400, 400))])), metric="precomputed"
+    )
+    assert result.params.descent.perplexity == 30
+    assert (
+        recall(DATA, result.embedding[:300])
+        > recall(DATA, embed(connected, metric="precomputed").embedding) - 0.03
+    )
+
+
+@pytest.mark.parametrize("triangle", [sparse.tril, sparse.triu])
+def test_a_sparse_triangle_stands_for_the_whole_matrix(triangle):
+    whole = sparse.csr_array(cdist(DATA, DATA))
+    half, both = (embed(graph, metric="precomputed") for graph in (triangle(whole, format="csr"), whole))
+    assert half.embedding.tobytes() == both.embedding.tobytes()
+
+
+@pytest.mark.parametrize("store", STORAGES)
+def test_distances_that_round_below_zero_count_as_zero(store):
+    distances = cdist(DATA, DATA, "cosine")
+    distances[[0, 5], [5, 0]] = distances[np.diag_indices(300)] = -2e-7
+    result = embed(store(distances), metric="precomputed")
+    assert label_error(result.embedding, LABELS) == 0
+    rows, lengths = result.neighbor_graph.nearest_rows(0)
+    assert (rows[0], lengths[0]) == (5, 0)

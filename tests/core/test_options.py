@@ -172,3 +172,20 @@ def test_the_plan_counts_distinct_rows_exactly(store, n_columns):
     random = np.random.default_rng(0)
     data = (random.random((5000, n_columns)) < 0.04) * random.integers(1, 30, (5000, n_columns))
     assert plan(store(data)).n_distinct_rows == len(np.unique(data, axis=0))
+
+
+@pytest.mark.parametrize("stages", [["searching"], ["optimizing"], ["searching", "optimizing"]])
+@pytest.mark.parametrize(("data", "metric"), [(DATA, "cosine"), (neighbor_graph(DATA, 60), "precomputed")])
+def test_a_resumed_fit_skips_its_finished_stages_and_gives_the_same_bytes(data, metric, stages):
+    saved, redone = {}, []
+
+    def save(stage, arrays):
+        saved[stage] = {
+            name: np.frombuffer(a.tobytes(), a.dtype).reshape(a.shape) for name, a in arrays.items()
+        }
+
+    whole = embed(data, metric=metric, checkpoint=save)
+    finished = {stage: saved[stage] for stage in stages}
+    resumed = embed(data, metric=metric, resume=finished, checkpoint=lambda stage, _: redone.append(stage))
+    assert sorted([*stages, *redone]) == sorted(saved)
+    assert (resumed.embedding.tobytes(), resumed.quality) == (whole.embedding.tobytes(), whole.quality)

@@ -1,19 +1,20 @@
 """One fit, from a plan to a scored map. The worker, the command and the estimator all call it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from tsne_base.errors import Notice
-from tsne_base.matrices import Matrix, canonical
+from tsne_base.matrices import Matrix
 from tsne_core.layout import align
 from tsne_core.layout.descent import Descent
-from tsne_core.neighbors import stored
+from tsne_core.neighbors import precision, stored
 from tsne_core.neighbors.graph import NeighborGraph
 from tsne_core.neighbors.space import Neighbors
 from tsne_core.neighbors.stored import StoredSearch
+from tsne_core.planning.distances import standard_form
 from tsne_core.planning.distinct import Distinct, distinct_rows
 from tsne_core.planning.params import SCORED_NEIGHBORS, Params
 from tsne_core.planning.plan import Plan
@@ -22,6 +23,9 @@ from tsne_core.primitives.jit import threads_for
 from tsne_core.progress import Advance, Report, Tracker, within
 from tsne_core.scoring import advice
 from tsne_core.scoring.quality import MAP_SCORES, rounded, score_maps
+
+Arrays = dict[str, np.ndarray]
+Checkpoint = Callable[[str, Arrays], None]
 
 
 @dataclass(frozen=True)
@@ -47,14 +51,18 @@ def fit(
     previous: np.ndarray | None = None,
     search: StoredSearch | None = None,
     names: Sequence[str] | None = None,
+    checkpoint: Checkpoint | None = None,
+    resume: Mapping[str, Arrays] | None = None,
 ) -> Fit:
     """Map the rows as `plan_fit` planned for this data. Equal rows are fitted once, and share their place.
 
     `previous` gives the rows' places on an earlier map to align to, with NaN for new rows.
     `search` is from an earlier fit of the same data. `names` are the columns', for warnings.
+    `checkpoint` is called after "searching" and "optimizing", with arrays that last only for the call.
+    Given back by stage in `resume`, those spare the fit these stages, and it gives the same bytes.
     """
-    tracker = Tracker(plan.stage_seconds, report)
-    data = canonical(data)
+    stages = _Stages(plan, Tracker(plan.stage_seconds, report), checkpoint, resume or {})
+    data = standard_form(data, plan.params.geometry)
     has_repeats = plan.n_distinct_rows < data.shape[0]
     distinct = distinct_rows(data) if has_repeats else Distinct.every_row(data)
     anchors = None if previous is None else align.of_distinct_rows(previous, distinct)
@@ -62,7 +70,7 @@ def fit(
         result = _single_point(plan, distinct)
     else:
         with threads_for(plan.estimate.seconds):
-            result = _run_stages(data, names, distinct, plan, tracker, anchors, search or {})
+            result = stages.run(data, names, distinct, anchors, search or {})
 
     embedding, quality = result.embedding[distinct.of_row], result.quality
     if previous is not None and anchors is not None:
@@ -73,65 +81,86 @@ def fit(
     return replace(result, embedding=embedding, pca=pca, point_quality=point_quality, quality=quality)
 
 
-def _run_stages(
-    data: Matrix,
-    names: Sequence[str] | None,
-    distinct: Distinct,
-    plan: Plan,
-    tracker: Tracker,
-    previous: np.ndarray | None,
-    search: StoredSearch,
-) -> Fit:
-    """Return a fit whose arrays have a row for each distinct row."""
-    params = plan.params
-    with tracker.stage("preparing") as advance:
-        prepared = prepare(data, distinct.rows, params.geometry, within(advance, 0, 0.5))
-        embedding = pca = prepared.pca_layout(params.n_components, within(advance, 0.5, 1))
-    with tracker.stage("searching") as advance:
-        neighbors, search = _search(prepared, params, search, advance)
-        nearest, recall = neighbors.in_own_order(SCORED_NEIGHBORS), neighbors.recall
-    descent = None
-    if params.descent:
-        with tracker.stage("calibrating") as advance:
-            descent = Descent(prepared, neighbors, params, advance)
-            del neighbors  # as large as the graph that replaces it
-        with tracker.stage("optimizing") as advance:
-            descent.start(pca, previous, within(advance, 0, 0.02))
-            tracker.preview = descent.preview
-            embedding = descent.run(within(advance, 0.02, 1))
-    assert embedding is not None, "a linear algorithm is refused data that has no features"
-    with tracker.stage("scoring") as advance:
-        cost = descent.cost() if descent else None
-        scores, point_quality = score_maps(prepared.space, nearest, embedding, pca, advance)
-        quality = {"kl_divergence": rounded(cost), "search_recall": rounded(recall), **scores}
-        warnings = [
-            *plan.warnings,
-            *advice.about_input(data, names, prepared, params),
-            *advice.about_map(quality, params),
-        ]
-        graph = NeighborGraph(*distinct, nearest.ids, prepared.distances_in_metric(nearest))
+@dataclass(frozen=True)
+class _Stages:
+    plan: Plan
+    tracker: Tracker
+    checkpoint: Checkpoint | None
+    finished: Mapping[str, Arrays]
 
-    return Fit(
-        embedding=embedding if descent else prepared.in_data_units(embedding),
-        pca=None if pca is None else prepared.in_data_units(pca),
-        point_quality=point_quality,
-        neighbor_graph=graph,
-        quality=quality,
-        params=params,
-        warnings=warnings,
-        timings=tracker.timings,
-        search=search,
-    )
+    def run(
+        self,
+        data: Matrix,
+        names: Sequence[str] | None,
+        distinct: Distinct,
+        previous: np.ndarray | None,
+        search: StoredSearch,
+    ) -> Fit:
+        """Return a fit whose arrays have a row for each distinct row."""
+        params, stage = self.plan.params, self.tracker.stage
+        with stage("preparing") as advance:
+            prepared = prepare(data, distinct.rows, params.geometry, within(advance, 0, 0.5))
+            embedding = pca = prepared.pca_layout(params.n_components, within(advance, 0.5, 1))
+        with stage("searching") as advance:
+            neighbors, search = self._search(prepared, search, advance)
+            nearest, recall = neighbors.in_own_order(SCORED_NEIGHBORS), neighbors.recall
+        cost = None
+        if layout := self.finished.get("optimizing"):
+            self.tracker.skip("calibrating", "optimizing")
+            embedding, cost = np.array(layout["embedding"]), float(layout["cost"][0])
+        elif params.descent:
+            with stage("calibrating") as advance:
+                descent = Descent(prepared, neighbors, params, advance)
+                del neighbors  # as large as the graph that replaces it
+            with stage("optimizing") as advance:
+                embedding, cost = self._optimize(descent, pca, previous, advance)
+        assert embedding is not None, "a linear algorithm is refused data that has no features"
+        with stage("scoring") as advance:
+            scores, point_quality = score_maps(prepared, nearest, recall, embedding, pca, advance)
+            quality = {"kl_divergence": rounded(cost), **scores}
+            warnings = [
+                *self.plan.warnings,
+                *advice.about_input(data, names, prepared, params),
+                *advice.about_map(quality, params),
+            ]
+            graph = NeighborGraph(*distinct, nearest.ids, prepared.distances_in_metric(nearest))
 
+        return Fit(
+            embedding=embedding if params.descent else prepared.in_data_units(embedding),
+            pca=None if pca is None else prepared.in_data_units(pca),
+            point_quality=point_quality,
+            neighbor_graph=graph,
+            quality=quality,
+            params=params,
+            warnings=warnings,
+            timings=self.tracker.timings,
+            search=search,
+        )
 
-def _search(
-    prepared: PreparedRows, params: Params, earlier: StoredSearch, advance: Advance
-) -> tuple[Neighbors, StoredSearch]:
-    k = params.neighbors_searched(prepared.space.n_rows)
-    if neighbors := stored.unpack(earlier, params.geometry, k):
-        return neighbors, earlier
-    neighbors = prepared.space.neighbors(k, advance)
-    return neighbors, stored.pack(neighbors, params.geometry, k)
+    def _search(
+        self, prepared: PreparedRows, earlier: StoredSearch, advance: Advance
+    ) -> tuple[Neighbors, StoredSearch]:
+        """Return each row's neighbours, and the search to keep for later fits."""
+        geometry = self.plan.params.geometry
+        k = self.plan.params.neighbors_searched(prepared.space.n_rows)
+        if neighbors := stored.unpack(earlier, geometry, k):
+            return neighbors, earlier
+        resumed = stored.unpack(self.finished.get("searching", {}), geometry, k)
+        neighbors = resumed or precision.neighbors(prepared, k, advance)
+        arrays = stored.pack(neighbors, geometry, k)
+        if self.checkpoint and not resumed:
+            self.checkpoint("searching", arrays)
+        return neighbors, stored.copy_to_keep(arrays)
+
+    def _optimize(
+        self, descent: Descent, pca: np.ndarray | None, previous: np.ndarray | None, advance: Advance
+    ) -> tuple[np.ndarray, float]:
+        descent.start(pca, previous, within(advance, 0, 0.02))
+        self.tracker.preview = descent.preview
+        embedding, cost = descent.run(within(advance, 0.02, 1)), descent.cost()
+        if self.checkpoint:
+            self.checkpoint("optimizing", {"embedding": embedding, "cost": np.array([cost])})
+        return embedding, cost
 
 
 def _single_point(plan: Plan, distinct: Distinct) -> Fit:

@@ -40,6 +40,10 @@ class Tracker:
         self._expected = expected_seconds
         self._report = report
 
+    def skip(self, *names: str) -> None:
+        """Count these stages as done, in no time."""
+        self.timings |= dict.fromkeys(names, 0.0)
+
     @contextmanager
     def stage(self, name: str) -> Iterator[Advance]:
         total = sum(self._expected.values())

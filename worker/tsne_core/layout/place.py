@@ -1,7 +1,7 @@
 """Place new rows on a finished map, which never moves, and say how strange each one is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import prange
@@ -10,6 +10,7 @@ from tsne_base.arrays import find
 from tsne_base.matrices import Matrix, canonical, size_in_bytes
 from tsne_core.affinities.perplexity import conditional_probabilities
 from tsne_core.layout.align import RigidMotion
+from tsne_core.neighbors import precision
 from tsne_core.planning.cost import estimate_placement
 from tsne_core.planning.distinct import distinct_rows, fingerprints
 from tsne_core.planning.params import NEIGHBORS_PER_PERPLEXITY, Params
@@ -17,7 +18,7 @@ from tsne_core.planning.plan import plan_placement
 from tsne_core.preparing.pca import principal_axes
 from tsne_core.preparing.prepared import prepare
 from tsne_core.primitives.jit import inlined, parallel_kernel, threads_for
-from tsne_core.progress import Report, Tracker, unreported
+from tsne_core.progress import Advance, Report, Tracker, unreported, within
 
 # A new row has no other rows' repulsion to balance, so it attends to fewer neighbours than a fitted one.
 PERPLEXITY = 5
@@ -39,7 +40,9 @@ class Placement:
 class FittedMap:
     """A map with an index of its data. `params` are those that it was fitted with."""
 
-    def __init__(self, data: Matrix, params: Params, embedding: np.ndarray) -> None:
+    def __init__(
+        self, data: Matrix, params: Params, embedding: np.ndarray, report: Report | None = None
+    ) -> None:
         data = canonical(data)
         distinct = distinct_rows(data)
         self._params = params
@@ -48,13 +51,18 @@ class FittedMap:
         self._fingerprints = fingerprints(data)[distinct.rows]
         self._by_fingerprint = np.argsort(self._fingerprints)
         self._k = min(NEIGHBORS, len(distinct.rows))
-        with threads_for(estimate_placement(data[:1], data.shape[0]).seconds):
-            self._prepared = prepare(data, distinct.rows, params.geometry, unreported)
+        with (
+            threads_for(estimate_placement(data[:1], data.shape[0]).seconds),
+            Tracker({"loading": 1}, report).stage("loading") as advance,
+        ):
+            self._prepared = prepare(data, distinct.rows, params.geometry, within(advance, 0, 0.3))
             rows = self._prepared.rows
             assert rows is not None, "precomputed distances are refused when a placement is planned"
             self._projection = self._linear_map(rows) if params.algorithm.is_linear else None
-            self._own_remoteness = self._calibrate()
-        self.nbytes = 3 * size_in_bytes(rows) + 40 * len(distinct.rows)
+            self._own_remoteness = self._calibrate(within(advance, 0.3, 1))
+        if not precision.may_blur(self._prepared):
+            self._prepared = replace(self._prepared, data=data[:0].copy())  # only its type is still needed
+        self.nbytes = size_in_bytes(self._prepared.data) + 3 * size_in_bytes(rows) + 40 * len(distinct.rows)
 
     def place(self, rows: Matrix, report: Report | None = None) -> Placement:
         """Place each row by itself, so that its batch makes no difference."""
@@ -66,7 +74,7 @@ class FittedMap:
             Tracker({"placing": 1}, report).stage("placing") as advance,
         ):
             queries = self._prepared.preprocessor.transform(rows)
-            ids, distances = space.nearest(queries, self._k, advance)
+            ids, distances = precision.nearest(self._prepared, rows, queries, self._k, advance)
             remoteness = self._remoteness(distances, skip=0)
             if self._projection:
                 embedding = self._projection(queries)
@@ -87,13 +95,13 @@ class FittedMap:
         motion = RigidMotion(in_data_units(axes(rows)), self._embedding)
         return lambda queries: motion(in_data_units(axes(queries)))
 
-    def _calibrate(self) -> np.ndarray:
+    def _calibrate(self, advance: Advance) -> np.ndarray:
         """Measure, in rising order, how remote a sample of the map's own rows are from the others."""
-        space = self._prepared.space
-        sample = np.random.default_rng(0).permutation(space.n_rows)[:CALIBRATION_ROWS]
-        return np.sort(
-            self._remoteness(space.nearest(space.take(sample), self._k, unreported).distances, skip=1)
-        )
+        prepared = self._prepared
+        sample = np.random.default_rng(0).permutation(prepared.space.n_rows)[:CALIBRATION_ROWS]
+        rows, queries = prepared.data[prepared.input_rows[sample]], prepared.space.take(sample)
+        found = precision.nearest(prepared, rows, queries, self._k, advance)
+        return np.sort(self._remoteness(found.distances, skip=1))
 
     def _remoteness(self, distances: np.ndarray, skip: int) -> np.ndarray:
         """Sum the distances to the nearest few, after skipping a row's own."""

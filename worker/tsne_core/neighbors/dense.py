@@ -21,17 +21,17 @@ class DenseSpace(Space):
         self.n_rows = len(rows)
         self.squared = metric == "euclidean"
         # Between unit rows, the squared distance is twice the cosine distance.
-        self._metric = METRICS.get(metric, SQUARED)
+        self.metric = METRICS.get(metric, SQUARED)
         self._indexes: dict[int, tuple[InvertedFile, int]] = {}
 
     def take(self, rows: slice | np.ndarray) -> np.ndarray:
         return self.rows[rows]
 
     def distances_from(self, queries: np.ndarray) -> np.ndarray:
-        return self._panels.distances_from(queries, self._metric)
+        return self._panels.distances_from(queries, self.metric)
 
     def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return pair_distances(self._metric, self.rows, first, second)
+        return pair_distances(self.metric, self.rows, first, second)
 
     def neighbors(self, k: int, advance: Advance) -> Neighbors:
         if self._is_small(k):
@@ -73,7 +73,7 @@ class DenseSpace(Space):
 
     def _tuned_index(self, k: int, advance: Advance) -> tuple[InvertedFile, int]:
         """Build the index, and count how many cells a query must probe to reach the target recall."""
-        index = InvertedFile(self.rows, self._metric, within(advance, 0, 0.8))
+        index = InvertedFile(self.rows, self.metric, within(advance, 0, 0.8))
         sample = self._sample(seed=0)
         exact = self._exact_for(sample, k, within(advance, 0.8, 1))
         by_distance = np.argsort(index.centroids.distances_from(self.rows[sample]), axis=1, kind="stable")

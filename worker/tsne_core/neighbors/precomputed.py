@@ -6,7 +6,7 @@ from scipy import sparse
 from tsne_base.blocks import blocks
 from tsne_base.matrices import entry_rows
 from tsne_core.neighbors.space import BLOCK_DISTANCES, Nearest, Neighbors, Space, smallest
-from tsne_core.preparing.scales import narrow, typical_size
+from tsne_core.preparing.scales import in_units, typical_size
 from tsne_core.progress import Advance
 
 
@@ -28,7 +28,7 @@ class MatrixSpace(Space):
         distances = self._matrix[self._rows[queries]]
         if self.n_rows < len(self._matrix):
             distances = distances[:, self._rows]
-        distances = narrow(distances.astype(float, order="C"), self._unit)
+        distances = in_units(distances.astype(float, order="C"), self._unit)
         distances[np.arange(len(queries)), queries] = np.inf
         return _squares_beyond_nearest(distances)
 
@@ -67,11 +67,12 @@ class GraphSpace(MatrixSpace):
         ids, distances = np.zeros(is_edge.shape, np.int32), np.full(is_edge.shape, np.inf)
         ids[is_edge] = part.indices
         is_loop = part.indices == entry_rows(part) + block.start
-        distances[is_edge] = np.where(is_loop, np.inf, narrow(part.data.astype(float), self._unit))
+        distances[is_edge] = np.where(is_loop, np.inf, in_units(part.data.astype(float), self._unit))
         return ids, distances
 
 
 def _squares_beyond_nearest(distances: np.ndarray) -> np.ndarray:
     """Return d² less the row's smallest, which changes no affinity, and keeps small gaps in float32."""
+    distances = distances.clip(0)  # rounding may have left some just below
     nearest = np.nan_to_num(distances.min(axis=1, keepdims=True), posinf=0)
     return ((distances - nearest) * (distances + nearest)).astype(np.float32)

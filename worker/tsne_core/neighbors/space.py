@@ -28,6 +28,10 @@ class Nearest(NamedTuple):
     def part(self, queries: slice | np.ndarray) -> "Nearest":
         return Nearest(self.ids[queries], self.distances[queries])
 
+    def nearest_first(self) -> "Nearest":
+        order = np.argsort(self.distances, axis=1, kind="stable")
+        return Nearest(*(np.take_along_axis(values, order, axis=1) for values in self))
+
     def narrow(self, k: int) -> "Nearest":
         """Keep the nearest k."""
         if k >= self.ids.shape[1]:
@@ -55,6 +59,7 @@ class Space(ABC):
     """PreparedRows rows under a metric. Distances may be scaled or squared, which keeps their order."""
 
     n_rows: int
+    metric: int  # as the kernels number them
     knows_all_pairs = True
     squared: bool = False  # whether its distances are already the squares that a Gaussian takes
 

@@ -4,35 +4,25 @@ Every metric here sums f(a - b) over the columns. That is Σ f(a) + Σ f(b), cor
 that both rows fill.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import prange
 from scipy import sparse
 
 from tsne_base.blocks import blocks
-from tsne_base.matrices import BLOCK_VALUES
+from tsne_core.neighbors.exact_pairs import exact_distances
 from tsne_core.neighbors.space import NO_ROW, Nearest, Space
-from tsne_core.preparing.sparse import ROW_MEAN, UNSEEN
-from tsne_core.primitives import selection
+from tsne_core.primitives import selection, simd
 from tsne_core.primitives.jit import CHUNKS, chunk_range, inlined, parallel_kernel
 from tsne_core.primitives.panels import HAMMING, JACCARD, MANHATTAN, METRICS, SQUARED
 from tsne_core.primitives.scalars import f32
+from tsne_core.primitives.simd import LANES
+from tsne_core.primitives.sparse_rows import ROW_MEAN, UNSEEN, Compressed, pair, term
 from tsne_core.progress import Advance
 
 WORK_PER_CALL = 2e8  # steps between two reports of progress
-
-
-class Compressed(NamedTuple):
-    """A compressed matrix, by rows or by columns."""
-
-    starts: np.ndarray
-    indices: np.ndarray
-    values: np.ndarray
-
-    @staticmethod
-    def of(matrix: sparse.csr_array | sparse.csc_array) -> "Compressed":
-        return Compressed(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
+CANCELLED = 2**-9  # of a row's own size: a smaller distance keeps fewer than 14 of float32's 24 bits
 
 
 class SparseSpace(Space):
@@ -40,16 +30,17 @@ class SparseSpace(Space):
         self.rows = rows
         self.n_rows = rows.shape[0]
         self.squared = metric == "euclidean"
-        self._metric = METRICS.get(metric, SQUARED)
+        self.metric = METRICS.get(metric, SQUARED)
+        by_row = Compressed.of(rows)
         self._columns = Compressed.of(rows.tocsc())
-        self._summaries = _summaries(self._metric, Compressed.of(rows), rows.shape[1])
+        self._index = (by_row, self._columns, _summaries(self.metric, by_row))
 
     def take(self, rows: slice | np.ndarray) -> sparse.csr_array:
         return self.rows[rows]
 
     def distances_from(self, queries: sparse.csr_array) -> np.ndarray:
         distances = np.empty((queries.shape[0], self.n_rows), np.float32)
-        _fill_distances(self._metric, Compressed.of(queries), self._columns, self._summaries, distances)
+        _fill_distances(self.metric, Compressed.of(queries), *self._index, distances)
         return distances
 
     def exact_nearest(self, queries: Any, k: int, advance: Advance, own: np.ndarray | None = None) -> Nearest:
@@ -59,65 +50,53 @@ class SparseSpace(Space):
         work = self.n_rows + np.square(np.diff(self._columns.starts), dtype=float).sum() / self.n_rows
         for block in blocks(n_queries, max(CHUNKS, WORK_PER_CALL / work)):
             _search(
-                self._metric,
+                self.metric,
                 Compressed.of(queries[block]),
                 own[block],
-                self._columns,
-                self._summaries,
+                *self._index,
                 *found.part(block),
             )
             advance(block.stop / n_queries)
         return found
 
     def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        parts = blocks(len(first), BLOCK_VALUES * self.n_rows // max(self.rows.nnz, 1))
-        return np.concatenate([self._between(first[part], second[part]) for part in parts])
-
-    def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        sizes, means = _summaries(
-            self._metric, Compressed.of(self.rows[first] - self.rows[second]), self.rows.shape[1]
-        )
-        if self._metric == JACCARD:
-            return 2 * sizes / np.maximum(sizes + self._summaries[0, first] + self._summaries[0, second], 1)
-        return sizes - means**2
+        return exact_distances(self.metric, self.rows.astype(float), first, second)
 
 
 @inlined
-def _term(metric: int, difference: float) -> float:
-    if metric == SQUARED:
-        return difference * difference
-    return abs(difference) if metric == MANHATTAN else f32(difference != 0)
-
-
-@inlined
-def _summary(metric: int, rows: Compressed, row: int, width: int) -> tuple[float, float]:
+def _summary(metric: int, rows: Compressed, row: int) -> tuple[float, float]:
     """Return a row's distance from the origin, and its entry in the column ROW_MEAN."""
     size = mean = f32(0)
     for at in range(rows.starts[row], rows.starts[row + 1]):
         column, value = rows.indices[at], rows.values[at]
-        if column == width + ROW_MEAN:
+        if column == rows.width + ROW_MEAN:
             mean = value
-        elif column == width + UNSEEN and metric in (HAMMING, JACCARD):
+        elif column == rows.width + UNSEEN and metric in (HAMMING, JACCARD):
             size += value  # a count already
         else:
-            size += _term(metric, value)
+            size += term(metric, value)
     return size, mean
 
 
 @parallel_kernel
-def _summaries(metric: int, rows: Compressed, width: int) -> np.ndarray:
+def _summaries(metric: int, rows: Compressed) -> np.ndarray:
     summaries = np.empty((2, len(rows.starts) - 1), np.float32)
     for row in prange(summaries.shape[1]):
-        summaries[0, row], summaries[1, row] = _summary(metric, rows, row, width)
+        summaries[0, row], summaries[1, row] = _summary(metric, rows, row)
     return summaries
 
 
 @parallel_kernel
 def _fill_distances(
-    metric: int, queries: Compressed, columns: Compressed, summaries: np.ndarray, out: np.ndarray
+    metric: int,
+    queries: Compressed,
+    rows: Compressed,
+    columns: Compressed,
+    summaries: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     for query in prange(len(out)):
-        _measure(metric, queries, query, columns, summaries, out[query])
+        _measure(metric, queries, query, rows, columns, summaries, out[query])
 
 
 @parallel_kernel
@@ -125,6 +104,7 @@ def _search(
     metric: int,
     queries: Compressed,
     own: np.ndarray,
+    rows: Compressed,
     columns: Compressed,
     summaries: np.ndarray,
     out_ids: np.ndarray,
@@ -137,7 +117,7 @@ def _search(
         distances = np.empty(selection.buffer_size(k), np.float32)
         ids = np.empty(selection.buffer_size(k), np.int32)
         for query in chunk_range(chunk, len(own)):
-            _measure(metric, queries, query, columns, summaries, to_all)
+            _measure(metric, queries, query, rows, columns, summaries, to_all)
             count = selection.scan(to_all, k, distances, ids)
             selection.write_nearest(
                 distances, ids, 0, count, own[query], out_distances[query], out_ids[query]
@@ -149,14 +129,15 @@ def _measure(
     metric: int,
     queries: Compressed,
     query: int,
+    rows: Compressed,
     columns: Compressed,
     summaries: np.ndarray,
     distances: np.ndarray,
 ) -> None:
     """Write one query's distance to every row."""
+    width = queries.width
     sizes, means = summaries[0], summaries[1]
-    width = len(columns.starts) - 1
-    size, mean = _summary(metric, queries, query, width)
+    size, mean = _summary(metric, queries, query)
     for row in range(len(sizes)):
         distances[row] = size + sizes[row]
     if mean != 0 or columns.starts[width + ROW_MEAN] < columns.starts[width]:
@@ -166,10 +147,27 @@ def _measure(
     for at in range(queries.starts[query], queries.starts[query + 1]):
         if queries.indices[at] != width + ROW_MEAN:
             _correct(metric, queries.values[at], columns, queries.indices[at], distances)
+    if metric in (SQUARED, MANHATTAN):
+        _redo_cancelled(metric, queries, query, size, rows, distances)
     if metric == JACCARD:
         for row in range(len(sizes)):
             twice_union = max(distances[row] + size + sizes[row], f32(1))
             distances[row] = (distances[row] + distances[row]) / twice_union
+
+
+@inlined
+def _redo_cancelled(
+    metric: int, queries: Compressed, query: int, size: float, rows: Compressed, distances: np.ndarray
+) -> None:
+    """Measure directly where the sum has lost its digits, as it does when both rows share one large value."""
+    limit = f32(CANCELLED) * size
+    for at in range(0, len(distances), LANES):
+        left = len(distances) - at
+        some = simd.load(distances, at) if left >= LANES else simd.load_first(distances, at, left)
+        if simd.lanes_below(some, limit):
+            for row in range(at, min(at + LANES, len(distances))):
+                if distances[row] < limit:
+                    distances[row] = pair(metric, queries, query, rows, row)
 
 
 @inlined
@@ -181,4 +179,4 @@ def _correct(metric: int, own: float, columns: Compressed, column: int, distance
         if metric == SQUARED:
             distances[rows[at]] -= (own + own) * other
         else:
-            distances[rows[at]] += _term(metric, own - other) - _term(metric, own) - _term(metric, other)
+            distances[rows[at]] += term(metric, own - other) - term(metric, own) - term(metric, other)

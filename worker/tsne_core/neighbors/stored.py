@@ -10,23 +10,29 @@ from tsne_core.planning.params import Geometry
 StoredSearch = dict[str, np.ndarray]
 
 # Raise this when the search's results change: a reused search must give a fresh one's bytes.
-VERSION = 1
+VERSION = 2
 # Below, searching again is as quick as loading. Above, keeping it would raise the fit's peak memory.
 MIN_ROWS, MAX_BYTES = 3000, 2**28
 
 
 def pack(neighbors: Neighbors, geometry: Geometry, k: int) -> StoredSearch:
-    """Return the arrays to store; none where that is not worth it."""
-    ids, distances = neighbors.nearest
-    if neighbors.recall is None or len(ids) <= MIN_ROWS or ids.nbytes + distances.nbytes > MAX_BYTES:
-        return {}
+    """Return the search's own arrays, uncopied."""
     return {
         "key": _key(geometry, k),
         "order": neighbors.order,
-        "ids": ids,
-        "distances": distances.copy(),  # calibration overwrites the fit's own
-        "recall": np.array([neighbors.recall]),
+        "ids": neighbors.nearest.ids,
+        "distances": neighbors.nearest.distances,
+        "recall": np.array([] if neighbors.recall is None else [neighbors.recall]),
     }
+
+
+def copy_to_keep(search: StoredSearch) -> StoredSearch:
+    """Return arrays that calibrating will not overwrite; or none, if they are not worth keeping."""
+    ids, distances = search["ids"], search["distances"]
+    was_given = not search["recall"].size
+    if was_given or len(ids) <= MIN_ROWS or ids.nbytes + distances.nbytes > MAX_BYTES:
+        return {}
+    return {**search, "distances": distances.copy()}
 
 
 def unpack(stored: StoredSearch, geometry: Geometry, k: int) -> Neighbors | None:
@@ -34,7 +40,8 @@ def unpack(stored: StoredSearch, geometry: Geometry, k: int) -> Neighbors | None
     if not stored or not np.array_equal(stored["key"], _key(geometry, k)):
         return None
     order, ids, distances = (np.array(stored[name]) for name in ("order", "ids", "distances"))
-    return Neighbors(order, Nearest(ids, distances), float(stored["recall"][0]))
+    recall = float(stored["recall"][0]) if stored["recall"].size else None
+    return Neighbors(order, Nearest(ids, distances), recall)
 
 
 def _key(geometry: Geometry, k: int) -> np.ndarray:

@@ -26,8 +26,8 @@ def check_algorithm(algorithm: Algorithm, options: Options, n_distinct: int) -> 
     if method in ("barnes_hut", "fft") and not algorithm.has_heavy_tails:
         detail = f"method={method} approximates t-SNE's kernel only; {named} needs method=exact."
         raise InputError(detail, field="method")
-    if method == "fft" and options.n_components == 3:
-        raise InputError("method=fft makes 2-D maps only. For 3-D, use barnes_hut or auto.", field="method")
+    if method == "fft" and options.n_components != 2:
+        raise InputError("method=fft makes 2-D maps only. Otherwise, use barnes_hut or auto.", field="method")
     if (algorithm.is_quadratic or method == "exact") and n_distinct > MAX_QUADRATIC_ROWS:
         name = "algorithm" if algorithm.is_quadratic else "method"
         raise InputError(

@@ -64,7 +64,7 @@ def _repulsion_seconds_per_row(params: Params, descent: DescentParams, n_rows: i
         seconds_per_pair = 2e-10 if params.algorithm.has_heavy_tails else 1e-9  # a division, or an exp
         return n_rows * seconds_per_pair
     # In 3-D, a point has nearly three times as many nodes of the tree around it.
-    return 3e-8 if params.n_components == 2 else 8.5e-8
+    return 8.5e-8 if params.n_components == 3 else 3e-8
 
 
 def _search_seconds(data: Matrix, geometry: Geometry, n_rows: int, k: int) -> float:

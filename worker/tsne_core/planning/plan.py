@@ -6,9 +6,10 @@ import numpy as np
 
 from tsne_base.errors import InputError, Notice
 from tsne_base.machine import Estimate
-from tsne_base.matrices import Matrix, canonical
+from tsne_base.matrices import Matrix
 from tsne_core.planning import conflicts, cost
 from tsne_core.planning.algorithms import ALGORITHMS, Algorithm
+from tsne_core.planning.distances import check_distances, is_graph, neighbor_counts, standard_form
 from tsne_core.planning.distinct import count_distinct
 from tsne_core.planning.options import Options
 from tsne_core.planning.params import (
@@ -18,7 +19,7 @@ from tsne_core.planning.params import (
     Geometry,
     Params,
 )
-from tsne_core.planning.values import check_distances, check_values, is_graph, neighbor_counts
+from tsne_core.planning.values import check_values
 
 # Where each way of summing the repulsion becomes the quickest, in distinct rows.
 TREE_FROM_ROWS = 1000
@@ -42,10 +43,10 @@ class Plan:
 
 def plan_fit(data: Matrix, options: Options, previous: np.ndarray | None = None) -> Plan:
     """Refuse whatever cannot be fitted. `previous` holds the rows' places on a map to align to."""
-    data = canonical(data)
     algorithm = ALGORITHMS[options.algorithm]
     components = options.pca_components if isinstance(options.pca_components, int) else None
     geometry = Geometry(options.metric, options.standardize, components)
+    data = standard_form(data, geometry)
     check_values(data)
     if geometry.is_precomputed:
         check_distances(data)
@@ -114,7 +115,9 @@ def _perplexity(
 ) -> tuple[float | tuple[float, ...], list[Notice]]:
     """Return the perplexity that was asked for if the data can give it, or else a default that it can."""
     if is_graph(data, geometry):
-        available = int(np.median(neighbor_counts(data)))
+        counts = neighbor_counts(data)
+        # A row with no edge gets no affinities at any perplexity, so it has no say in the others'.
+        available = int(np.median(counts[counts > 0])) if counts.any() else 0
         source = f"the graph gives a typical row {available:,} neighbours"
     else:
         available = n_distinct - 1

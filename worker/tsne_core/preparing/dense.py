@@ -6,7 +6,7 @@ from tsne_base.arrays import power_of_two
 from tsne_base.blocks import map_blocks
 from tsne_base.matrices import row_blocks
 from tsne_core.planning.params import Geometry
-from tsne_core.preparing.scales import FARTHEST, Codes, lower_median, narrow, typical_size
+from tsne_core.preparing.scales import FARTHEST, Codes, in_units, lower_median, typical_size
 from tsne_core.progress import Advance
 
 SAMPLE_ROWS = 255  # enough for a median that outliers do not move
@@ -38,12 +38,16 @@ class DenseScaling:
         prepared = np.empty((len(rows), len(self._centre)), np.float32)
 
         def fill(block: slice) -> float:
-            prepared[block] = narrow(self._centred(self._convert(rows[block])), self.unit)
+            prepared[block] = self.transform_exactly(rows[block])
             return block.stop / len(rows)
 
         for done in map_blocks(fill, row_blocks(rows)):
             advance(done)
         return prepared
+
+    def transform_exactly(self, rows: np.ndarray) -> np.ndarray:
+        """Return the rows in float64, as they are before they are narrowed."""
+        return in_units(self._centred(self._convert(rows)), self.unit)
 
     def count_directionless(self, prepared: np.ndarray) -> int:
         return int((prepared[:, -1] * self.unit + self._centre[-1] > 0).sum())

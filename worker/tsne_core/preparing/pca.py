@@ -28,6 +28,12 @@ class Projection:
         )
         return products - (self.axes @ self.mean).astype(np.float32)
 
+    def exactly(self, rows: Matrix) -> np.ndarray:
+        """Project float64 rows without rounding them."""
+        axes = self.axes.astype(float)
+        products = np.einsum("ij,kj->ik", rows, axes) if is_dense(rows) else rows @ axes.T
+        return products - axes @ self.mean
+
 
 def principal_axes(rows: Matrix, n_components: int, advance: Advance) -> Projection:
     """Find the directions of most variance among float32 rows that are roughly centred, or sparse."""

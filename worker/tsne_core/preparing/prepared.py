@@ -22,6 +22,7 @@ FAR, DRAWN_IN = 30, 3  # times the median row's distance from the centre
 
 @dataclass(frozen=True)
 class PreparedRows:
+    data: Matrix  # the input, as it came
     input_rows: np.ndarray  # the number of each row in the input
     space: Space
     preprocessor: Preprocessor
@@ -34,6 +35,10 @@ class PreparedRows:
             return np.ones(self.space.n_rows, np.float32)
         lengths = row_lengths(self.rows)
         return lengths / lower_median(lengths[lengths > 0]) if lengths.any() else lengths
+
+    def exact_rows(self, rows: np.ndarray) -> Matrix:
+        """Return some rows anew from the input, in float64."""
+        return self.preprocessor.transform_exactly(self.data[self.input_rows[rows]])
 
     def pca_layout(self, dims: int, advance: Advance) -> np.ndarray | None:
         return None if self.rows is None else principal_axes(self.rows, dims, advance)(self.rows)
@@ -51,7 +56,7 @@ class PreparedRows:
             return self.preprocessor.in_metric(nearest.distances)
         n_rows, k = nearest.ids.shape
         given = self.space.between(np.arange(n_rows).repeat(k), nearest.ids.ravel()).reshape(n_rows, k)
-        return np.where(np.isfinite(nearest.distances), given.astype(float), np.inf)
+        return np.where(np.isfinite(nearest.distances), given.clip(0).astype(float), np.inf)
 
     def in_data_units(self, layout: np.ndarray) -> np.ndarray:
         """Scale a projection back to the data's units, if float32 can hold those."""
@@ -65,7 +70,7 @@ def prepare(data: Matrix, distinct: np.ndarray, geometry: Geometry, advance: Adv
     space: Space
     if geometry.is_precomputed:
         space = MatrixSpace(data, distinct) if is_dense(data) else GraphSpace(data)
-        return PreparedRows(distinct, space, preprocessor, None)
+        return PreparedRows(data, distinct, space, preprocessor, None)
     rows = preprocessor.fit_transform(data if len(distinct) == data.shape[0] else data[distinct], advance)
     space = DenseSpace(rows, geometry.metric) if is_dense(rows) else SparseSpace(rows, geometry.metric)
-    return PreparedRows(distinct, space, preprocessor, rows)
+    return PreparedRows(data, distinct, space, preprocessor, rows)

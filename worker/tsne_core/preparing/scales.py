@@ -22,7 +22,7 @@ def lower_median(values: np.ndarray) -> np.ndarray:
     return np.partition(values, middle, axis=0)[middle]
 
 
-def narrow(values: np.ndarray, unit: float) -> np.ndarray:
+def in_units(values: np.ndarray, unit: float) -> np.ndarray:
     """Put float64 values, in place, into units that float32 can hold."""
     with np.errstate(over="ignore"):
         values /= unit

@@ -1,21 +1,14 @@
-"""Fit sparse rows to a metric without making them dense.
-
-PreparedRows rows keep only the columns that the map uses, and then three more, counted from the end.
-"""
+"""Fit sparse rows to a metric without making them dense."""
 
 import numpy as np
 from scipy import sparse
 
 from tsne_base.arrays import find, power_of_two
-from tsne_base.matrices import entry_rows
+from tsne_base.matrices import canonical, entry_rows
 from tsne_core.planning.params import Geometry
-from tsne_core.preparing.scales import Codes, lower_median, narrow, typical_size
+from tsne_core.preparing.scales import Codes, in_units, lower_median, typical_size
+from tsne_core.primitives.sparse_rows import DIRECTIONLESS, N_EXTRA, ROW_MEAN, UNSEEN
 from tsne_core.progress import Advance
-
-UNSEEN = -3  # one length for all of a new row's entries in columns that the map does not use
-DIRECTIONLESS = -2  # the axis of rows that cosine or correlation is not defined for
-ROW_MEAN = -1  # under correlation, the length of the mean that centring would take from the row
-N_EXTRA = 3
 
 
 class SparseScaling:
@@ -34,9 +27,13 @@ class SparseScaling:
 
     def transform(self, rows: sparse.csr_array, advance: Advance) -> sparse.csr_array:
         advance(0.5)
+        return self.transform_exactly(rows).astype(np.float32)
+
+    def transform_exactly(self, rows: sparse.csr_array) -> sparse.csr_array:
+        """Return the rows in float64, as they are before they are narrowed."""
         prepared = self._centred(self._convert(_without_zeros(rows)))
-        parts = narrow(prepared.data, self.unit).astype(np.float32), prepared.indices, prepared.indptr
-        return sparse.csr_array(parts, prepared.shape)
+        in_units(prepared.data, self.unit)
+        return canonical(prepared)
 
     def count_directionless(self, prepared: sparse.csr_array) -> int:
         return int((prepared.indices == prepared.shape[1] + DIRECTIONLESS).sum())

@@ -61,14 +61,27 @@ def threads_for(seconds: float) -> Iterator[None]:
 
     BLAS gets one thread, since its sums would otherwise depend on their number.
     """
-    # The lock is for numba's fallback thread pool, which aborts if two threads enter it at once.
-    with _one_fit_at_a_time, _thread_pools().limit(limits=1, user_api="blas"):
+    count = thread_count() if seconds > PARALLEL_FROM_SECONDS else 1
+    with at_most_threads(count), _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@contextmanager
+def at_most_threads(count: int) -> Iterator[None]:
+    # The lock is for numba's own thread pool, which aborts if two threads enter it at once.
+    with _one_fit_at_a_time:
         before = numba.get_num_threads()
-        numba.set_num_threads(min(thread_count(), before) if seconds > PARALLEL_FROM_SECONDS else 1)
+        numba.set_num_threads(min(count, before))
         try:
             yield
         finally:
             numba.set_num_threads(before)
+
+
+def prefer_fork_safe_threads() -> None:
+    """Pass over OpenMP, which aborts in a forked child, unless the program has chosen or started a pool."""
+    if numba.config.THREADING_LAYER == "default":
+        numba.config.THREADING_LAYER = "forksafe"
 
 
 @cache

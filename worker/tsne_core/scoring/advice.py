@@ -9,8 +9,8 @@ import numpy as np
 from tsne_base.arrays import power_of_two
 from tsne_base.errors import Notice
 from tsne_base.matrices import Matrix, is_dense
+from tsne_core.planning.distances import is_graph, neighbor_counts
 from tsne_core.planning.params import Geometry, Params
-from tsne_core.planning.values import is_graph, neighbor_counts
 from tsne_core.preparing.prepared import PreparedRows
 
 MIN_SEARCH_RECALL = 0.95

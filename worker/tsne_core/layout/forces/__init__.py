@@ -2,6 +2,7 @@
 
 With s as in `primitives.similarity`, the gradient of KL(P‖Q) at point i is 4 Σj (p - q) s (yi - yj).
 Points are float32, two floats wide in 2-D and four in 3-D; `as_points` makes them so.
+A line is a plane whose points all have y = 0, where no force takes them out of it.
 """
 
 from typing import Protocol
@@ -16,6 +17,6 @@ class Repulsion(Protocol):
 
 def as_points(embedding: np.ndarray) -> np.ndarray:
     n_rows, dims = embedding.shape
-    points = np.zeros((n_rows, 2 if dims == 2 else 4), np.float32)
+    points = np.zeros((n_rows, 4 if dims == 3 else 2), np.float32)
     points[:, :dims] = embedding
     return points
