@@ -223,6 +223,8 @@ paths:
           - text
           - word2vec
           - glove
+          - arff
+          - libsvm
           - json
           - jsonl
           - npy
@@ -232,6 +234,11 @@ paths:
           - mtx
           - h5ad
           - xlsx
+          - xls
+          - ods
+          - mat
+          - safetensors
+          - word2vec_binary
       - name: encoding
         in: query
         description: A text file's encoding, such as gbk or cp1252.
@@ -618,6 +625,8 @@ paths:
           - text
           - word2vec
           - glove
+          - arff
+          - libsvm
           - json
           - jsonl
           - npy
@@ -627,6 +636,11 @@ paths:
           - mtx
           - h5ad
           - xlsx
+          - xls
+          - ods
+          - mat
+          - safetensors
+          - word2vec_binary
       - name: encoding
         in: query
         description: A text file's encoding, such as gbk or cp1252.
@@ -959,7 +973,7 @@ paths:
           - svg
       - name: color
         in: query
-        description: The label column to colour by, or point_quality, novelty or none. By default, the first label.
+        description: The label column to colour by, or point_quality, novelty or none. By default, input.color_column.
         schema:
           type: string
           minLength: 1
@@ -1470,6 +1484,8 @@ components:
             - text
             - word2vec
             - glove
+            - arff
+            - libsvm
             - json
             - jsonl
             - npy
@@ -1479,6 +1495,11 @@ components:
             - mtx
             - h5ad
             - xlsx
+            - xls
+            - ods
+            - mat
+            - safetensors
+            - word2vec_binary
           - type: 'null'
         encoding:
           description: A text file's encoding, such as gbk or cp1252.
@@ -1664,6 +1685,8 @@ components:
             - text
             - word2vec
             - glove
+            - arff
+            - libsvm
             - json
             - jsonl
             - npy
@@ -1673,6 +1696,11 @@ components:
             - mtx
             - h5ad
             - xlsx
+            - xls
+            - ods
+            - mat
+            - safetensors
+            - word2vec_binary
           - type: 'null'
         encoding:
           description: A text file's encoding, such as gbk or cp1252.
@@ -1838,6 +1866,29 @@ components:
       - title
       - type
       additionalProperties: false
+    MetadataMatch:
+      type: object
+      properties:
+        by:
+          type: string
+          enum:
+          - column
+          - position
+        data_column:
+          type:
+          - string
+          - 'null'
+          description: Null by position, or if the ids are a transposed header.
+        metadata_column:
+          type:
+          - string
+          - 'null'
+          description: Null by position.
+      required:
+      - by
+      - data_column
+      - metadata_column
+      additionalProperties: false
     Input:
       type: object
       properties:
@@ -1851,9 +1902,19 @@ components:
           type: boolean
         has_metadata:
           type: boolean
+        metadata_match:
+          description: How the metadata's rows were matched to the data's.
+          anyOf:
+          - $ref: '#/components/schemas/MetadataMatch'
+          - type: 'null'
+        distances:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the data was read as distances between its rows.
         given:
           type: object
-          description: The reading parameters that the caller gave.
+          description: The reading parameters that the caller gave, or that align_to passed on.
           additionalProperties: {}
         id_column:
           type:
@@ -1861,6 +1922,18 @@ components:
           - 'null'
         label_columns:
           type: array
+          items:
+            type: string
+        color_column:
+          type:
+          - string
+          - 'null'
+          description: The label that colours the map by default.
+        scale_columns:
+          type:
+          - array
+          - 'null'
+          description: The labels whose numbers lie on a scale.
           items:
             type: string
         feature_columns:

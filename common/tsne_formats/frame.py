@@ -1,7 +1,7 @@
 """What every reader returns: the file's columns, before each is given its role."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,8 @@ from tsne_base.errors import Notice
 from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import Kind, to_cell
 from tsne_formats.columns.names import distinct_names, positional_name
-from tsne_formats.refusals import invalid, quoted, too_large
+from tsne_formats.refusals import invalid, not_a_matrix, quoted, too_large
+from tsne_formats.source import Source
 from tsne_formats.table import Cell
 
 MAX_FEATURES = 1 << 24  # a sparse matrix may declare any width, and each column costs a few numbers
@@ -30,11 +31,20 @@ class Grid(ABC):
         self.kinds: dict[int, Kind] = {}
         self.sample: Sequence[Sequence[Cell]] = ()  # the first rows, where kinds were judged from them
         self.id_position: int | None = None  # where the format itself says that the ids are
+        self.declared_labels: Collection[int] = ()  # columns that the format itself says are no measurements
+        self.is_square = False  # the columns have the rows' names, which then say nothing of their roles
         self.decimal: str | None = None  # set if the cells are text, whose type is yet to be found
 
     @abstractmethod
     def read(self, features: np.ndarray, others: list[int]) -> tuple[Matrix, Columns]:
         """Return the features as a matrix, with NaN for missing values, and the others' cells."""
+
+    def read_vectors(self, position: int, others: list[int], source: Source) -> tuple[Matrix, Columns]:
+        """Return a column of vectors as a matrix, and the others' cells. A plain matrix has none."""
+        raise NotImplementedError
+
+    def first_cells(self, positions: list[int]) -> dict[int, list[Any]]:
+        return {position: [row[position] for row in self.sample] for position in positions}
 
     def infer_kinds(self, columns: Columns) -> None:  # noqa: B027
         """Correct `kinds`, if they were judged from the first rows, now that whole columns are known."""
@@ -56,14 +66,19 @@ class Grid(ABC):
 
 
 class MatrixGrid(Grid):
-    """A dense or sparse matrix that is already decoded."""
+    """A dense or sparse matrix that is already decoded, perhaps from a table's column, its `origin`."""
 
-    def __init__(self, matrix: Matrix, header: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, matrix: Matrix, header: Sequence[str] | None = None, origin: tuple[Grid, int] | None = None
+    ) -> None:
+        self.origin = origin
+        self.is_flat = matrix.ndim == 1  # which only distances in condensed form may be
+        if self.is_flat:
+            matrix = matrix.reshape(-1, 1)
+        elif matrix.ndim == 3 and matrix.shape[1] == 1:
+            matrix = matrix[:, 0]  # each vector is a batch of one
         if matrix.ndim != 2:
-            raise invalid(
-                f"The array has shape {matrix.shape}, but must have two dimensions: a row for each point "
-                "and a column for each feature. Reshape it."
-            )
+            raise not_a_matrix(matrix.shape)
         if matrix.dtype.kind not in "biuf":
             raise invalid(f"The array holds {quoted(str(matrix.dtype))}, but must hold real numbers.")
         if matrix.shape[1] > MAX_FEATURES:
@@ -77,6 +92,12 @@ class MatrixGrid(Grid):
     def read(self, features: np.ndarray, others: list[int]) -> tuple[Matrix, Columns]:
         matrix = self.matrix if len(features) == self.width else self.matrix[:, features]
         return matrix, {position: self._cells(position) for position in others}
+
+    def locate(self, row: int, position: int) -> tuple[str, str | None]:
+        if self.origin is None:
+            return super().locate(row, position)
+        table, column = self.origin
+        return f"{table.locate(row, column)[0]}, vector {quoted(table.name(column))}", None
 
     def _cells(self, position: int) -> list[Cell]:
         column = self.matrix[:, [position]]
@@ -92,6 +113,11 @@ class RowAttributes:
     id_name: str | None = None
     decimal: str | None = None  # as in `Grid`
     fields: dict[str, str] = field(default_factory=dict)  # the request's field that gave each column
+
+    def merged(self, other: "RowAttributes") -> "RowAttributes":
+        """The other's columns and id take precedence."""
+        id_name = other.id_name or self.id_name
+        return RowAttributes(self.columns | other.columns, id_name, self.decimal, self.fields | other.fields)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,21 @@ from typing import Any
 from tsne_base.parameters import Choice, Flag, ListOf, Number, Text, parameter
 
 INPUT_FORMATS = (
-    *("csv", "tsv", "text", "word2vec", "glove", "json", "jsonl"),
-    *("npy", "npz", "parquet", "arrow", "mtx", "h5ad", "xlsx"),
+    *("csv", "tsv", "text", "word2vec", "glove", "arff", "libsvm", "json", "jsonl"),
+    *(
+        "npy",
+        "npz",
+        "parquet",
+        "arrow",
+        "mtx",
+        "h5ad",
+        "xlsx",
+        "xls",
+        "ods",
+        "mat",
+        "safetensors",
+        "word2vec_binary",
+    ),
 )
 RESULT_MEDIA_TYPES = {
     "json": "application/json",

@@ -38,8 +38,26 @@ def too_large(detail: str) -> InputError:
     return InputError(detail, code="too_large", field="data")
 
 
+def unknown_format() -> InputError:
+    return unreadable(
+        "The file is in no known format. If it is text, give its encoding. If it is bare floats, as the "
+        "projector's tensors.bytes is, it does not say how long a row is: save "
+        "numpy.fromfile(path, 'float32').reshape(n_rows, -1) with numpy.save."
+    )
+
+
 def no_rows() -> InputError:
     return invalid("The data has no rows of numbers.")
+
+
+def not_a_matrix(shape: tuple[int, ...]) -> InputError:
+    remedy = (
+        "If it is the condensed distances of pdist, set metric to precomputed." if len(shape) == 1 else ""
+    )
+    return invalid(
+        f"The array has shape {shape}, but must have two dimensions: a row for each point "
+        f"and a column for each feature. Reshape it. {remedy}".rstrip()
+    )
 
 
 def no_such_matrix(name: str, available: list[str]) -> InputError:

@@ -1,26 +1,33 @@
 """A file's content, wherever it is kept, and the size to which it may grow."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 import chardet
 import numpy as np
 
 from tsne_base.errors import InputError
 from tsne_formats.options import Limits
-from tsne_formats.refusals import quoted, too_large, unreadable
+from tsne_formats.refusals import library_errors, quoted, too_large, unknown_format, unreadable
 
 # Real data seldom shrinks 300 times, and a bomb does little else. Small files need no such suspicion.
 MAX_EXPANSION = 300
 ALWAYS_ALLOWED_BYTES = 256 << 20
-# What Excel and Windows write. In a table of numbers there is too little prose to tell more apart.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
+COMPRESSIONS: dict[str, tuple[bytes, Callable[[BinaryIO], Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh\d1AY", bz2.open),
+    "xz": (rb"\xfd7zXZ", lzma.open),
+}
+NOT_A_MEMBER = re.compile(r"^__MACOSX/|\.DS_Store$|/$")
 
 
 @dataclass(frozen=True)
@@ -61,32 +68,42 @@ class Source:
             )
 
     def archive_members(self) -> list[str]:
+        """Return the names of a zip archive's files, less those that macOS adds."""
         with self.open() as file, zipfile.ZipFile(file) as archive:
             self.allow(sum(member.file_size for member in archive.infolist()), "Unpacked, the file")
-            return archive.namelist()
+            return [name for name in archive.namelist() if not NOT_A_MEMBER.search(name)]
 
-    def is_gzipped(self) -> bool:
-        return self.read(2) == b"\x1f\x8b"
+    def only_member(self) -> "Source":
+        with library_errors("zip"), self.open() as file, zipfile.ZipFile(file) as archive:
+            return Source(archive.read(self.archive_members()[0]), self.allowance)
 
-    def gunzip(self, size: int) -> bytes:
-        """Return up to `size` decompressed bytes."""
+    def compression(self) -> str | None:
+        start = self.read(8)
+        return next(
+            (name for name, (signature, _) in COMPRESSIONS.items() if re.match(signature, start)), None
+        )
+
+    def unpack(self, size: int) -> bytes:
+        """Return up to `size` bytes, decompressed if they are compressed."""
+        if (name := self.compression()) is None:
+            return self.read(size)
         unpacked = io.BytesIO()
         try:
-            with self.open() as file, gzip.open(file) as stream:
+            with self.open() as file, COMPRESSIONS[name][1](file) as stream:
                 while block := stream.read(min(1 << 20, size - unpacked.tell())):
                     unpacked.write(block)
                     if unpacked.tell() > _plausible_bytes(file.tell()):
                         raise too_large(
                             f"The file decompresses to over {MAX_EXPANSION} times its size. Unpack it."
                         )
-        except (OSError, EOFError, zlib.error) as error:
-            raise unreadable(f"The gzip file is damaged or cut short: {error}.") from None
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise unreadable(f"The {name} file is damaged or cut short: {error}.") from None
         return unpacked.getvalue()
 
     def decompressed(self) -> "Source":
-        if not self.is_gzipped():
+        if self.compression() is None:
             return self
-        content = self.gunzip(self.allowance + 1)
+        content = self.unpack(self.allowance + 1)
         if len(content) > self.allowance:
             raise too_large(f"The file decompresses to more than {self.allowance:,} bytes, the limit for it.")
         return Source(content, self.allowance)
@@ -95,13 +112,10 @@ class Source:
         """Return the text as the parsers want it, and the encoding that it had."""
         content = self.read()
         encoding = (
-            given
-            or chardet.detect(
-                content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False
-            )["encoding"]
+            given or chardet.detect(content, max_bytes=len(content) + 1, compat_names=False)["encoding"]
         )
         if encoding is None:
-            raise unreadable("The file is in no known format. If it is text, give its encoding.")
+            raise unknown_format()
         if given is None and encoding in ("ascii", "utf-8"):
             return self, "utf-8"  # spares a copy of what may be gigabytes
         try:

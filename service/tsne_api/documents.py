@@ -34,6 +34,12 @@ class Verbatim(fields.Nested):
         return value
 
 
+class MetadataMatchSchema(Schema):
+    by = fields.String(validate=validate.OneOf(["column", "position"]), **always())
+    data_column = fields.String(**or_null("Null by position, or if the ids are a transposed header."))
+    metadata_column = fields.String(**or_null("Null by position."))
+
+
 class InputSchema(Schema):
     """How the data was read. It also holds the reading parameters that applied, such as `delimiter`."""
 
@@ -45,9 +51,16 @@ class InputSchema(Schema):
     input_format = fields.String(**always())
     sparse = fields.Boolean(**always())
     has_metadata = fields.Boolean(**always())
-    given = fields.Dict(**always("The reading parameters that the caller gave."))
+    metadata_match = fields.Nested(
+        MetadataMatchSchema,
+        **sometimes("How the metadata's rows were matched to the data's."),
+    )
+    distances = fields.Boolean(**sometimes("Whether the data was read as distances between its rows."))
+    given = fields.Dict(**always("The reading parameters that the caller gave, or that align_to passed on."))
     id_column = fields.String(**or_null())
     label_columns = fields.List(fields.String(), **always())
+    color_column = fields.String(**sometimes("The label that colours the map by default."))
+    scale_columns = fields.List(fields.String(), **sometimes("The labels whose numbers lie on a scale."))
     feature_columns = fields.List(fields.String(), **or_null("The first 1,000; null if they have no names."))
     excluded_columns = fields.List(fields.String(), **always())
     n_dropped_rows = fields.Integer(**always())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tsne_base.errors import InputError
-from tsne_base.parameters import parse_parameters
+from tsne_base.parameters import parameters_of, parse_parameters
 from tsne_cli.display import progress_bar, say, summarize, warn
 from tsne_cli.flags import flag_name, given
 from tsne_cli.outputs import Outputs
@@ -19,7 +19,7 @@ from tsne_core.warmup import announcing_compilation
 from tsne_formats.options import ReadOptions
 from tsne_formats.output.result import Result
 from tsne_formats.output.writing import write_result
-from tsne_formats.reading import read_upload
+from tsne_formats.reading import implied_parameters, read_upload
 from tsne_formats.table import Table
 from tsne_plots.options import PlotOptions
 
@@ -59,12 +59,19 @@ def embed_in_process(file: Path, metadata: Path | None, params: Mapping[str, Any
 def _read(file: Path, metadata: Path | None, params: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
     """Return the table and the parameters that remain, with those that a JSON file holds beside its data."""
     reading = given(params, ReadOptions)
-    upload = read_upload(file, parse_parameters(ReadOptions, reading), metadata=metadata)
+    upload = read_upload(
+        file,
+        parse_parameters(ReadOptions, reading),
+        metadata=metadata,
+        sent=params,
+        parameter_names=["name", *parameters_of(Options)],
+    )
     if upload.table is None:
         raise InputError(f"{file} is a JSON object with no data.")
     for name in params.keys() & upload.parameters.keys():
         raise InputError(f"{name} is given both in the file and as {flag_name(name)}. Give it once.")
-    return upload.table, upload.parameters | {name: params[name] for name in params.keys() - reading.keys()}
+    fitting = {name: params[name] for name in params.keys() - reading.keys()}
+    return upload.table, implied_parameters(upload.table.description) | upload.parameters | fitting
 
 
 def _rehearse(table: Table, outputs: Outputs) -> None:

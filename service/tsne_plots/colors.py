@@ -12,9 +12,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_hex
 
 from tsne_base.errors import InputError
+from tsne_formats.columns.coloring import default_color_column, lies_on_a_scale
 from tsne_formats.output.result import Result
 from tsne_formats.table import Cell
-from tsne_plots.options import CLASS_COLORS, CLASS_COLUMN_PATTERN, NO_VALUE_COLOR, PlotOptions
+from tsne_plots.options import CLASS_COLORS, NO_VALUE_COLOR, PlotOptions
 
 SCALE = colormaps["viridis"].resampled(48)
 
@@ -33,7 +34,7 @@ class Coloring:
 def choose_coloring(result: Result, options: PlotOptions) -> Coloring:
     scores = {"point_quality": result.point_quality, "novelty": result.novelty}
     measured = {name: values for name, values in scores.items() if values is not None}
-    name = options.color or next(iter(result.labels), "none")
+    name = options.color or default_color_column(result.labels) or "none"
     if name in result.labels:
         return _by_label(name, result.labels[name], options.color_as)
     if name != "none" and name not in measured:
@@ -56,15 +57,9 @@ def _by_label(name: str, cells: list[Cell], color_as: str) -> Coloring:
     is_numeric = bool(numbers) and len(numbers) == len(counts.keys() - {None})
     if color_as == "numbers" and not is_numeric:
         raise InputError(f"The column {reprlib.repr(name)} does not hold numbers.", field="color_as")
-    if color_as == "numbers" or (color_as == "auto" and is_numeric and not _names_classes(name, numbers)):
+    if color_as == "numbers" or (color_as == "auto" and lies_on_a_scale(name, cells)):
         return _by_number(name, np.array(cells, dtype=float), Normalize())
     return _by_class(name, cells, counts)
-
-
-def _names_classes(name: str, numbers: list[float]) -> bool:
-    if len(numbers) <= len(CLASS_COLORS):
-        return True
-    return bool(re.search(CLASS_COLUMN_PATTERN, name, re.I)) and all(number % 1 == 0 for number in numbers)
 
 
 def _by_number(name: str, values: np.ndarray, extent: Normalize) -> Coloring:

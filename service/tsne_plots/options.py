@@ -16,8 +16,6 @@ CLASS_COLORS = (
     *("#0d6f80", "#a82c78", "#7f7a10", "#55341f", "#2b333f"),
 )
 NO_VALUE_COLOR = "#c9ccd1"
-# A column of numbers names classes if it has few values, or whole ones under a name like these.
-CLASS_COLUMN_PATTERN = "label|class|cluster|categor|group"
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class PlotOptions:
     format: str = parameter("png", "The picture's format.", Choice(*PLOT_MEDIA_TYPES))
     color: str | None = parameter(
         None,
-        "The label column to colour by, or point_quality, novelty or none. By default, the first label.",
+        "The label column to colour by, or point_quality, novelty or none. By default, input.color_column.",
         Text(),
     )
     color_as: str = parameter(

@@ -10,7 +10,7 @@ REFUSALS = {
     "nothing": ({}, 422, "no_data", "no data"),
     "parameters alone": ({"json": {"perplexity": 5}}, 422, "no_data", "no data"),
     "a misnamed part": ({"files": {"upload": npy(ROWS)}}, 422, "no_data", "`file`"),
-    "a misnamed key": ({"json": {"X": DATA}}, 422, "no_data", "`data`"),
+    "a misnamed key": ({"json": {"X": "1,2"}}, 422, "no_data", "`data`"),
     "two files": ({"files": [("file", b"1"), ("file", b"2")]}, 422, "invalid_parameter", "several"),
     "data and data_from": ({"json": {"data": DATA, "data_from": "a"}}, 422, "invalid_parameter", "data_from"),
     "a typo in the query": ({"params": {"perplexty": 5}}, 422, "unknown_parameter", "'perplexity'?"),

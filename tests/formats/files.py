@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 import h5py
 import numpy as np
@@ -24,10 +25,12 @@ KINDS = ["猫", "café", "猫", "dog", "dog", "café"]
 NAMES = ["p", "q", "r"]
 
 
-def read(content, metadata=None, limits=Limits(), like=None, **parameters):  # noqa: B008
+def read(content, metadata=None, limits=Limits(), like=None, metric=None, **parameters):  # noqa: B008
     content, metadata = (part.encode() if isinstance(part, str) else part for part in (content, metadata))
     options = parse_parameters(ReadOptions, parameters)
-    return read_upload(content, options, metadata=metadata, like=like, limits=limits).table
+    return read_upload(
+        content, options, metadata=metadata, like=like, sent={"metric": metric}, limits=limits
+    ).table
 
 
 def refusal(content, *arguments, **parameters):
@@ -48,6 +51,36 @@ def written(write):
     buffer = io.BytesIO()
     write(buffer)
     return buffer.getvalue()
+
+
+def zipped(members):
+    def write(file):
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+
+    return written(write)
+
+
+def safetensors(array, dtype):
+    header = json.dumps({"weight": {"dtype": dtype, "shape": array.shape, "data_offsets": [0, array.nbytes]}})
+    return len(header).to_bytes(8, "little") + header.encode() + array.tobytes()
+
+
+def ods(rows):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    sheet = f'<office:spreadsheet><table:table table:name="data">{body}</table:table></office:spreadsheet>'
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f"<office:body>{sheet}</office:body>",
+    }
+    return zipped(members)
 
 
 def data_frame():
@@ -142,6 +175,7 @@ def annotated_files():
         "dense.h5ad": h5ad({"X": X}),
         "sparse.h5ad": h5ad({"X": scipy.sparse.csc_array(X)}),
         "table.xlsx": workbook(data=[list(frame), *frame.to_numpy().tolist()]),
+        "table.ods": ods([list(frame), *frame.to_numpy().tolist()]),
     }
 
 
@@ -154,6 +188,13 @@ def bare_files():
         "sparse.npz": written(lambda file: scipy.sparse.save_npz(file, scipy.sparse.csr_array(X))),
         "sparse.mtx": written(lambda file: scipy.io.mmwrite(file, scipy.sparse.coo_array(X))),
         "dense.mtx": written(lambda file: scipy.io.mmwrite(file, X)),
+        "matrix.mat": written(lambda file: scipy.io.savemat(file, {"X": X})),
+        "matrix.safetensors": safetensors(X, "F64"),
+        "word2vec.bin": b"6 3\n"
+        + b"".join(
+            b"%s %s\n" % (name.encode(), row.tobytes())
+            for name, row in zip(IDS, X.astype("<f4"), strict=True)
+        ),
         "glove.txt": words.encode(),
         "word2vec.vec": f"6 3\n{words}".encode(),
     }

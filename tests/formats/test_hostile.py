@@ -3,14 +3,13 @@
 import gzip
 import json
 import pickle
-import zipfile
 
 import h5py
 import numpy as np
 import pytest
 
 from tests.formats import files
-from tests.formats.files import FILES, X, read, refusal
+from tests.formats.files import FILES, X, read, refusal, zipped
 from tsne_formats.options import Limits
 
 SMALL = Limits(max_bytes=1 << 20)
@@ -24,15 +23,6 @@ class Trap:
 
     def __reduce__(self):
         return self.path.touch, ()
-
-
-def zipped(members):
-    def write(file):
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in members.items():
-                archive.writestr(name, content)
-
-    return files.written(write)
 
 
 def npy_header(shape):
@@ -125,8 +115,9 @@ def test_deep_nesting(form):
 
 def test_nothing_is_unpickled(tmp_path):
     trap = np.array([[Trap(tmp_path / "sprung")]])
-    for content in (files.npy(trap), files.npz(X=X, extra=trap), pickle.dumps(trap)):
+    for content in (files.npy(trap), files.npz(X=trap), pickle.dumps(trap)):
         assert "pickle" in refusal(content).detail
+    assert files.warning_codes(read(files.npz(X=X, extra=trap))) == ["labels_left_out"]
     assert not (tmp_path / "sprung").exists()
 
 
@@ -188,7 +179,7 @@ def test_a_file_that_is_cut_short(name):
     [
         (b"", "empty"),
         (b"\x89PNG\r\n", "picture"),
-        (zipped({"a.csv": "1,2"}), "'a.csv'"),
+        (zipped({"a.csv": "1,2", "b.csv": "3,4"}), "'a.csv'"),
         (bytes(range(256)), "no known format"),
     ],
     ids=["empty", "picture", "zip", "noise"],

@@ -72,7 +72,7 @@ def test_the_word_nan_stays_as_it_is_in_text():
         ("{'data': [[1, 2], [3, 4]]}", "data", "not valid JSON"),
         ('// exported\n{"data": [[1, 2, 3], [3, 4, 5]]}', "data", "not valid JSON"),
         ('{"v": [1, 2]}\n\n{"v": [1, 2}\n', "data", "Line 3 is not valid JSON"),
-        ('{"v": [1, 2]}\n{"w": 1}\n', "data", "Line 2 has no field 'v'"),
+        ('{"vec": [1, 2]}\n{"w": 1}\n', "data", "Line 2, vector 'vec', column 0: the value is missing"),
         ('[{"a": 1}, {"a": "x"}, {"a": 3}]', "data", "Row 1, column 'a': 'x'"),
     ],
 )

@@ -84,6 +84,10 @@ def test_the_description_says_what_was_decided():
         "sparse": False,
         "id_column": "id",
         "label_columns": ["class"],
+        "color_column": "class",
+        "scale_columns": [],
+        "distances": False,
+        "metadata_match": None,
         "feature_columns": ["a", "b"],
         "excluded_columns": [],
         "transpose": False,
@@ -121,7 +125,7 @@ def test_parameters_and_small_cases(text, parameters, numbers):
         (",0,1,2,3", True, False),
         ("id,400,410,420,430", True, False),
         ("name,a,b,c,2020", True, True),
-        ("country,2019,2020,2021,2022", False, True),
+        ("country,2019,2020,2021,2022", True, False),
         ("w,7,3,9,4", False, False),
     ],
 )
@@ -161,7 +165,7 @@ def test_one_bad_cell_does_not_make_its_column_a_label(line, cell, remedy):
         "1.5,,2.5,x",
         "1.5;2.5;3.5;x",
         "1.5,2.5,3.5,x,9",
-        "(1.5),(2.5),(3.5),x",
+        "~1.5,~2.5,~3.5,x",
     ],
 )
 def test_a_damaged_first_row_is_neither_a_title_nor_a_header(first_line):
@@ -170,7 +174,7 @@ def test_a_damaged_first_row_is_neither_a_title_nor_a_header(first_line):
 
 @pytest.mark.parametrize("stem", ["id_", "cluster_"])
 def test_a_value_that_sounds_like_a_name_makes_no_header(stem):
-    table = read("".join(f"{stem}{number},0.5,1.5\n" for number in range(3)), f"{stem}1\n{stem}2\n{stem}3\n")
+    table = read("".join(f"{stem}{number},0.5,1.5\n" for number in range(3)), f"{stem}7\n{stem}8\n{stem}9\n")
     assert (len(table.features), table.warnings) == (3, [])
 
 
@@ -184,7 +188,7 @@ def test_a_title_with_no_header_below_it_is_skipped_with_a_warning():
     [
         ("a,b\n1,2\n\n3,4\n5\n7,8\n", "Line 5 should have 2 values"),
         ("a,b\n1,2\n3,4\n5,6,7\n7,8\n", "Line 4 should have 2 values"),
-        ("a,b\ncm,kg\n1.5,2\n3.5,4\n", "Line 2, column 'a': 'cm'"),
+        ("k,a,b\ns1,ERR,ERR\ns2,1.5,2\ns3,3.5,4\n", "Line 2, column 'a': 'ERR'"),
         ('a,k\n5,x\n2,"y\n3,z\n4,w\n', "Line 3 opens a quotation"),
         ("a;b\n1,5;2,5\n2,5;3.5\n1,5;1,5\n", "decimal"),
         ("1,234\t5\n2,345\t6\n", "decimal mark or a thousands separator"),

@@ -39,7 +39,7 @@ LABELLED = {
     "ids": IDS,
     "labels": {"kind": [KINDS[g] for g in GROUPS], "age": list(range(90))},
 }
-TABLE = "name;a;b;c;batch\n" + "".join(f"r{n};{a};{b};{c};{n % 2}\n" for n, (a, b, c) in enumerate(X))
+TABLE = "name;a;b;c;shelf\n" + "".join(f"r{n};{a};{b};{c};{n % 2}\n" for n, (a, b, c) in enumerate(X))
 
 
 def test_one_button_shows_the_digits_beside_pca(page, service):
@@ -66,7 +66,7 @@ def test_a_dropped_file_is_corrected_mapped_and_repeated_with_curl(page, service
     drop(page, "it's $mine.csv", TABLE)
     expect(page.locator("#dialect")).to_contain_text("separated by semicolons")
     expect(page.locator("#facts")).to_have_text("90 rows × 4 features")
-    page.locator("#columns").get_by_label("batch").select_option("Label")
+    page.locator("#columns").get_by_label("shelf").select_option("Label")
     expect(page.locator("#facts")).to_have_text("90 rows × 3 features")
     page.get_by_label("Perplexity").fill("7")
     page.get_by_label("Perplexity").press("Enter")
@@ -75,10 +75,10 @@ def test_a_dropped_file_is_corrected_mapped_and_repeated_with_curl(page, service
     job = shown_job(page, service)
     result = service.http.get(job["links"]["result"]).json()
     assert job["params"]["perplexity"] == 7
-    assert result["labels"]["batch"] == [0, 1] * 45
+    assert result["labels"]["shelf"] == [0, 1] * 45
     assert json.loads(download(page, "JSON")) == result
-    page.get_by_label("Colour by").select_option("batch")
-    assert b">batch</text>" in download(page, "SVG")
+    page.get_by_label("Colour by").select_option("shelf")
+    assert b">shelf</text>" in download(page, "SVG")
 
     if not shutil.which("curl"):
         pytest.skip("curl is not installed")
@@ -94,7 +94,7 @@ def test_a_table_with_no_header_is_corrected_and_given_a_second_file(page):
         "".join(f"{a} {b} {c} {group}\n" for (a, b, c), group in zip(X, GROUPS, strict=True)),
     )
     page.locator("#metadata").set_input_files({"name": "ids", "mimeType": "", "buffer": TABLE.encode()})
-    expect(page.locator("#columns").get_by_label("batch")).to_have_value("label")
+    expect(page.locator("#columns").get_by_label("shelf")).to_have_value("label")
 
     page.locator("#columns").get_by_label("column_3").select_option("Label")
 
@@ -255,3 +255,14 @@ def test_it_asks_for_a_key_until_it_gets_the_right_one(page, start_stack):
 
     page.get_by_role("link", name="Mine").press("Enter")
     expect(page.locator("#stage")).to_have_text("Waiting for a worker")
+
+
+def test_the_page_colours_by_the_label_that_the_job_names(page, service):
+    rows = "".join(f"note {n},{'uv'[n % 2]},{n / 7},{n % 5}.5,{n % 7}.5\n" for n in range(60))
+    params = {"algorithm": "pca", "wait": 60, "label_columns": "text,topic,price"}
+    job = open_job(page, service, content=f"text,topic,price,p,q\n{rows}", params=params)
+
+    assert (job["input"]["color_column"], job["input"]["scale_columns"]) == ("topic", ["price"])
+    expect(page.locator("#color")).to_have_value("topic")
+    page.locator("#color").select_option("price")
+    expect(page.locator("#legend .ramp")).to_be_visible()

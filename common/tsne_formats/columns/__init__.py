@@ -1,1 +1,1 @@
-"""What each column of a file is for, and the table that follows from that."""
+"""What a column holds, and what it is for: a feature, the id or a label."""

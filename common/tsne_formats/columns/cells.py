@@ -19,10 +19,15 @@ FLAGS = {"true": 1.0, "false": 0.0}
 GROUP_MARKS = " '’\u00a0\u202f"
 CURRENCIES = "$€£¥￥"
 _DIGITS = rf"[+\-−－]?(\d++([.,{GROUP_MARKS}]\d{{3}}(?!\d))*([.,．]\d++|\.)?|[.,]\d++)"
-# A spreadsheet exports its numbers as it shows them: $5, 5 €, 12%, and ($5) for a debt.
-AMOUNT = re.compile(rf"-?[{CURRENCIES}]\s*+{_DIGITS}|{_DIGITS}\s?[{CURRENCIES}%]|\([{CURRENCIES}]{_DIGITS}\)")
+# A spreadsheet exports its numbers as it shows them: $5, 5 € and 12%.
+AMOUNT = re.compile(rf"-?[{CURRENCIES}]\s*+{_DIGITS}|{_DIGITS}\s?[{CURRENCIES}%]")
+# Accountants write a negative number as (1.5) or 1.5-, with or without its unit.
+_PRICED = rf"(?![+\-])[{CURRENCIES}]?\s?{_DIGITS}\s?[{CURRENCIES}%]?"
+DEBIT = re.compile(rf"[{CURRENCIES}]?\s*+\({_PRICED}\)|{_PRICED}[\-−]")
 # Wider than what `to_number` takes, so that a number in a doubtful notation is refused, not made a label.
-NUMBER = re.compile(rf"{_DIGITS}([eE][+\-−]?\d+)?|[+\-]?[iI]nf(inity)?|{AMOUNT.pattern}")
+NUMBER = re.compile(rf"{_DIGITS}([eE][+\-−]?\d+)?|[+\-]?[iI]nf(inity)?|{AMOUNT.pattern}|{DEBIT.pattern}")
+# A column of nothing else holds footnotes or pairs, and not debits.
+BRACKETED = re.compile(r"\(\d+(,\d+)?\)")
 INTEGER = re.compile(r"0|-?[1-9]\d{0,14}", re.ASCII)
 CODE = re.compile(r"-?0\d.*|\+.*|-?\d{16,}")  # digits that a number would not keep as they were typed
 OTHER_MARK = {".": ",", ",": "."}
@@ -36,7 +41,9 @@ TYPOGRAPHY = str.maketrans("−－．", "--.")
 
 class Kind(Enum):
     NUMBER = auto()
-    COUNTER = auto()  # numbers that only count or name the rows
+    COUNTER = auto()  # numbers that only count the rows
+    KEY = auto()  # numbers that name the rows, each its own
+    CODE = auto()  # numbers that name groups of rows
     FLAG = auto()
     TEXT = auto()
     EMPTY = auto()
@@ -56,6 +63,8 @@ def kind_of_cell(cell: Cell) -> Kind:
 
 def kind_of_column(cells: Sequence[Cell]) -> Kind:
     """Go by the majority, so that one typo does not turn a column of numbers into a label."""
+    if cells and all(isinstance(cell, str) and BRACKETED.fullmatch(cell) for cell in cells):
+        return Kind.TEXT
     if cells and all(isinstance(cell, str) and NUMBER.fullmatch(cell) for cell in cells):
         return Kind.NUMBER
     counts: Counter[Kind] = Counter()
@@ -74,17 +83,10 @@ def counts_rows(cells: Sequence[Cell]) -> bool:
     return len(numbers) >= 3 and any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
 
 
-def are_codes(cells: Sequence[Cell]) -> bool:
-    """Whether these are strings of digits, mostly distinct, and some unlike a number: 007, or 19 digits."""
-    texts = list(map(str, cells))
-    are_distinct = len(set(texts)) > 0.9 * len(texts)
-    return are_distinct and all(map(str.isdigit, texts)) and any(map(CODE.fullmatch, texts))
-
-
 def without_unit(cell: str) -> str:
-    if not AMOUNT.fullmatch(cell):
-        return cell
-    return re.sub(rf"\s*[{CURRENCIES}%)]\s*", "", cell).replace("(", "-")
+    if DEBIT.fullmatch(cell):
+        return "-" + re.sub(rf"[\s{CURRENCIES}%()\-−]", "", cell)
+    return re.sub(rf"\s*[{CURRENCIES}%]\s*", "", cell) if AMOUNT.fullmatch(cell) else cell
 
 
 def to_number(cell: Any, decimal: str = ".", *, grouping: bool = False) -> float:
@@ -99,6 +101,8 @@ def to_number(cell: Any, decimal: str = ".", *, grouping: bool = False) -> float
         return math.nan
     if text.lower() in FLAGS:
         return FLAGS[text.lower()]
+    if DEBIT.fullmatch(text):
+        return -to_number(re.sub(r"[()\-]", "", text), decimal, grouping=grouping)
     if AMOUNT.fullmatch(text):
         number = to_number(without_unit(text), decimal, grouping=grouping)
         # Dividing by 100 would round a second time.
@@ -119,6 +123,8 @@ def to_cell(value: Any) -> Cell:
         return value
     if isinstance(value, int):
         return value if -(2**63) <= value < 2**63 else str(value)
+    if isinstance(value, msgspec.Raw):
+        return msgspec.json.format(value, indent=-1).decode()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return msgspec.json.encode(value, enc_hook=str).decode() if isinstance(value, list | dict) else str(value)
@@ -138,7 +144,8 @@ def to_labels(cells: Sequence[Cell], decimal: str) -> list[Cell]:
     if all(INTEGER.fullmatch(text) for text in distinct):
         numbers = {text: int(text) for text in distinct}
     elif all(
-        NUMBER.fullmatch(text) and not (CODE.fullmatch(text) or AMOUNT.fullmatch(text)) for text in distinct
+        NUMBER.fullmatch(text) and not any(form.fullmatch(text) for form in (CODE, AMOUNT, DEBIT))
+        for text in distinct
     ):
         try:
             numbers = {text: to_cell(to_number(text, decimal)) for text in distinct}

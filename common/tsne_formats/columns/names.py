@@ -4,29 +4,63 @@ import re
 from collections.abc import Iterable
 
 ROW_NAMES = re.compile(
-    r"|column_0|unnamed: 0|__index_level_0__|_?index|idx|row[ _.]?(names?|number|no)?|#|no\.|序号", re.I
+    r"|column_0|unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1"
+    r"|_?index|idx|row[ _.]?(names?|number|no)?|#|no\.|序号",
+    re.I,
 )
-PLAIN_ID = re.compile(r"_?ids?|[gu]uid|barcodes?|identifier|编号", re.I)
+# A batch of requests to an embedding service has ids of its own. The caller's are under this name.
+CALLERS_ID = re.compile("custom_id")
+PLAIN_ID = re.compile(r"_?ids?|[gu]uid|barcodes?|identifier|#?iid|编号", re.I)
 QUALIFIED_ID = re.compile(
-    r"(?i:.+[ _.\-]id|id[ _.\-].+|(sample|cell|row|user|item)id)|.*[a-z]I[dD]|.+(编号|ID号)"
+    r"(?i:.+[ _.\-]id|id[ _.\-].+|#?(sample|cell|row|user|item|gene)id)|.*[a-z]I[dD]|.+(编号|ID号)"
 )
 LABEL = re.compile(
     r"(.+[ _.\-])?(labels?|class(es)?|targets?|clusters?|category)([ _.\-]?(id|name|\d+))?|标签|类别|分类",
     re.I,
 )
+# The last part of a dotted path counts, so that `payload.vector` is as usual as `vector`.
+USUAL_MATRIX = re.compile(r"x|(.*\.)?(data|embeddings?|vectors?|vec|emb|features|values|float_?)", re.I)
+VECTOR_WORD = re.compile(r"embed|vector|(?<![a-z])(vecs?|embs?|feats?|features)(?![a-z])", re.I)
+VECTORS_ONLY = re.compile(r"(.*\.)?(embeddings?|vectors?)", re.I)
 
 
 def is_label_name(name: str) -> bool:
     return bool(LABEL.fullmatch(name))
 
 
+def is_usual_matrix_name(name: str) -> bool:
+    return bool(USUAL_MATRIX.fullmatch(name))
+
+
+def is_vector_name(name: str) -> bool:
+    return is_usual_matrix_name(name) or bool(VECTOR_WORD.search(name))
+
+
+def promises_vectors(name: str) -> bool:
+    return bool(VECTORS_ONLY.fullmatch(name))
+
+
 def id_rank(name: str) -> int | None:
-    """Return how good a claim the name has to be the id, 0 being the best, or None if it has none."""
+    """Return how good a claim the name has to be the id, the lowest being the best, or None."""
     if is_label_name(name):
         return None
-    return next(
-        (rank for rank, form in enumerate((PLAIN_ID, ROW_NAMES, QUALIFIED_ID)) if form.fullmatch(name)), None
-    )
+    forms = (CALLERS_ID, PLAIN_ID, ROW_NAMES, QUALIFIED_ID)
+    return next((rank for rank, form in enumerate(forms, -1) if form.fullmatch(name)), None)
+
+
+def loosely(name: object) -> str:
+    """Return what is left of a name that R or a spreadsheet has rewritten: 007-a may become X007.a or 7-a."""
+    return re.sub(r"^x(?=\d)|[\W_]", "", str(name).casefold()).lstrip("0")
+
+
+def are_same_names(across: Iterable[object], down: Iterable[object]) -> bool:
+    """Whether two or more names agree, as far as the shorter list goes."""
+    n_alike = 0
+    for first, second in zip(across, down, strict=False):
+        if first != second and loosely(first) != loosely(second):
+            return False
+        n_alike += 1
+    return n_alike >= 2
 
 
 def is_telling_name(name: str) -> bool:

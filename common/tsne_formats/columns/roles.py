@@ -10,12 +10,16 @@ import numpy as np
 
 from tsne_base.errors import InputError
 from tsne_formats.columns.cells import Kind
+from tsne_formats.columns.kinds import flags_are_features
 from tsne_formats.columns.names import id_rank, is_label_name
 from tsne_formats.frame import Grid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.refusals import listing, quoted
 
 NO_ID = "none"
+# Beside those of `id_rank`: a format's own index yields only to a plain `id`, and content to any name.
+FORMATS_OWN_RANK = 0.5
+CONTENT_RANK = 3
 POSITION = re.compile(r"(?:column_)?(-?\d{1,10})", re.ASCII)
 
 
@@ -46,26 +50,32 @@ def assign_roles(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -
     """Give the columns that the caller named their roles, and judge the others by name and content."""
     assigned = inherited | _requested_roles(grid, options)
     undecided = [position for position in grid.kinds if position not in assigned]
-    id_like = _id_candidates(grid, undecided) if options.id_column != NO_ID else []
+    id_like = id_candidates(grid, undecided) if options.id_column != NO_ID else []
     if id_like and options.id_column is None and Role.ID not in assigned.values():
         assigned[id_like[0]] = Role.ID
 
     label = Role.LABEL if options.label_columns is None else Role.EXCLUDED
     rest = Role.FEATURE if options.columns is None else Role.EXCLUDED
-    numeric = {Kind.NUMBER, Kind.COUNTER}
-    if not any(grid.kinds[p] is Kind.NUMBER and not is_label_name(grid.name(p)) for p in undecided):
+    numeric = {Kind.NUMBER, Kind.COUNTER, Kind.KEY, Kind.CODE}
+    if flags_are_features(grid, undecided):
         numeric.add(Kind.FLAG)
     spare_ids = set(id_like)
     for position in undecided:
         kind = grid.kinds[position]
         if kind is Kind.EMPTY or (kind is Kind.COUNTER and position in spare_ids):
             role = Role.EXCLUDED
-        elif kind not in numeric or position in spare_ids:
+        elif kind not in numeric or position in spare_ids or position in grid.declared_labels:
             role = label
+        elif label is Role.LABEL and seems_a_label(grid, position):
+            role = Role.LABEL
         else:
-            role = Role.LABEL if label is Role.LABEL and is_label_name(grid.name(position)) else rest
+            role = rest
         assigned.setdefault(position, role)
     return Roles(assigned, rest)
+
+
+def seems_a_label(grid: Grid, position: int) -> bool:
+    return grid.kinds[position] is Kind.CODE or is_label_name(grid.name(position))
 
 
 def attribute_roles(attributes: RowAttributes, options: ReadOptions) -> tuple[str | None, list[str]]:
@@ -97,20 +107,21 @@ def without_names(options: ReadOptions, names: Collection[str]) -> ReadOptions:
     )
 
 
-def _id_candidates(grid: Grid, positions: list[int]) -> list[int]:
+def id_candidates(grid: Grid, positions: list[int]) -> list[int]:
     """Return the columns that could be the id, the likeliest first."""
     ranks: dict[int, float] = {}
+    has_other_numbers = not {Kind.NUMBER, Kind.FLAG}.isdisjoint(grid.kinds.values())
     for position in positions:
         kind = grid.kinds[position]
         name = None if grid.header is None else grid.header[position]
         if position == grid.id_position:
-            ranks[position] = 0.5
+            ranks[position] = FORMATS_OWN_RANK
         elif kind is Kind.EMPTY or is_label_name(name or ""):
             continue
         elif name is not None and (name or position == 0) and (rank := id_rank(name)) is not None:
             ranks[position] = rank
-        elif kind is Kind.COUNTER and Kind.NUMBER in grid.kinds.values():
-            ranks[position] = 3
+        elif kind is Kind.KEY or (kind is Kind.COUNTER and has_other_numbers):
+            ranks[position] = CONTENT_RANK
     return sorted(ranks, key=ranks.__getitem__)
 
 

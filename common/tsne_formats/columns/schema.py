@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from tsne_formats.columns.cells import Kind
 from tsne_formats.columns.roles import Role
 from tsne_formats.frame import Grid
 from tsne_formats.options import ReadOptions
@@ -22,6 +23,7 @@ class Schema:
     label_columns: list[str]
     excluded_columns: list[str]
     matrix: str | None = None
+    first_index: int | None = None  # of libsvm
 
     @classmethod
     def of(cls, description: Mapping[str, Any]) -> "Schema":
@@ -37,6 +39,10 @@ class Schema:
         else:
             by_name |= dict.fromkeys(self.feature_columns or (), Role.FEATURE)
             roles = {position: by_name[name] for position, name in enumerate(grid.names) if name in by_name}
+            if self.feature_columns and len(self.feature_columns) < self.n_features:
+                # Only the first features are listed. A gap in all the new rows is a gap in one of the rest.
+                empty = [position for position, kind in grid.kinds.items() if kind is Kind.EMPTY]
+                roles = dict.fromkeys(empty, Role.FEATURE) | roles
         given = {Role.ID: options.id_column, Role.LABEL: options.label_columns, Role.FEATURE: options.columns}
         return {position: role for position, role in roles.items() if given.get(role) is None}
 

@@ -1,25 +1,32 @@
 """Parquet and Arrow, with a column for each feature or one column of vectors."""
 
+import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from tsne_base.errors import InputError
 from tsne_base.matrices import Matrix
+from tsne_formats.assembly.metadata import Metadata
 from tsne_formats.columns.cells import Kind, to_cell
-from tsne_formats.columns.metadata import Metadata
+from tsne_formats.columns.names import distinct_names
 from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Columns, Frame, Grid, MatrixGrid, RowAttributes
+from tsne_formats.frame import Columns, Frame, Grid
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.arrow_arrays import copy_into, open_for_arrow
-from tsne_formats.readers.choice import choose_vector
 from tsne_formats.refusals import invalid, library_errors, no_rows, quoted
 from tsne_formats.source import Source
 from tsne_formats.table import Cell
+from tsne_formats.vectors.column import CELLS_SURVEYED
+from tsne_formats.vectors.stacking import no_vectors, other_length, stack_cells
 
-LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+FIRST_ROWS = 100  # by which a column is judged until it is read whole
 # Decoding a part at a time keeps the matrix the only whole copy of the numbers.
 COLUMNS_AT_ONCE = 128
 VECTORS_AT_ONCE = 512
@@ -49,41 +56,118 @@ class _File:
         self.check_length(len(table))
         return table
 
-    def pieces(self, name: str) -> Iterator[pa.Array]:
+    def pieces(self, name: str, n_rows: int = VECTORS_AT_ONCE) -> Iterator[pa.Array]:
         if self.parquet is None:
-            batches = self.table.select([name]).to_batches(VECTORS_AT_ONCE)
+            batches = self.table.select([name]).to_batches(n_rows)
         else:
-            batches = self.parquet.iter_batches(VECTORS_AT_ONCE, columns=[name])
+            batches = self.parquet.iter_batches(n_rows, columns=[name])
         return (batch[name] for batch in batches)
 
     def cells(self, name: str) -> list[Cell]:
         column = self.columns([name])[name]
-        if pa.types.is_temporal(column.type) and not pa.types.is_interval(column.type):
-            column = column.cast(pa.string())
-        return list(map(to_cell, column.to_pylist()))
+        return list(map(to_cell, _with_text_for_time(column).to_pylist()))
 
-    def pandas_index(self) -> str | None:
-        index_columns = (self.schema.pandas_metadata or {}).get("index_columns", [])
-        return next((name for name in index_columns if name in self.names), None)
+    def first_rows(self, names: list[str], n_rows: int) -> pa.Table | pa.RecordBatch:
+        if self.parquet is None:
+            return self.table.select(names).slice(0, n_rows)
+        return next(self.parquet.iter_batches(n_rows, columns=names))
 
     def check_length(self, n_rows: int) -> None:
         if n_rows != self.n_rows:
             raise invalid(f"The file promises {self.n_rows:,} rows, but has {n_rows:,}.")
 
 
+class _Pandas:
+    """What pandas notes of its frame. An index that no one column holds is made up as a further column."""
+
+    def __init__(self, file: _File) -> None:
+        notes = file.schema.pandas_metadata or {}
+        index = notes.get("index_columns", [])
+        self.levels = [level for level in index if level in file.names]
+        self.categorical = {
+            column.get("field_name")
+            for column in notes.get("columns", [])
+            if column["pandas_type"] == "categorical"
+        }
+        self.index_name = self.levels[0] if self.levels else None
+        self.made_index: dict[str, list[Cell]] = {}
+        if len(self.levels) > 1:
+            rows = zip(*map(file.cells, self.levels), strict=True)
+            self._make("index", ["_".join(map(str, row)) for row in rows], file)
+        elif index and isinstance(stored := index[0], dict):
+            numbers = range(stored["start"], stored["stop"], stored["step"])
+            # The notes outlive a filter or a join that another library makes.
+            if len(numbers) == file.n_rows and (stored["name"] or numbers != range(file.n_rows)):
+                self._make(str(stored["name"] or "index"), list(numbers), file)
+
+    def _make(self, name: str, cells: list[Cell], file: _File) -> None:
+        self.index_name = distinct_names([*file.names, name])[-1]
+        self.made_index[self.index_name] = cells
+
+
 class _ArrowGrid(Grid):
     def __init__(self, file: _File) -> None:
-        super().__init__(len(file.names), file.names)
-        self.file = file
-        self.kinds = dict(enumerate(map(_kind, file.schema.types)))
-        index = file.pandas_index()
-        self.id_position = None if index is None else file.names.index(index)
+        self.file, self.pandas = file, _Pandas(file)
+        header = [*file.names, *self.pandas.made_index]
+        super().__init__(len(header), header)
+        self.id_position = None if self.pandas.index_name is None else header.index(self.pandas.index_name)
+        declared = {*self.pandas.levels, *self.pandas.categorical, *self.pandas.made_index}
+        self.declared_labels = {position for position, name in enumerate(header) if name in declared}
+        self.types = file.schema.types
+        self.infer_kinds({position: [] for position in range(self.width)})
+
+    def infer_kinds(self, columns: Columns) -> None:
+        for position in columns:
+            if position not in self.declared_labels:
+                self.kinds[position] = _kind(self.types[position])
+            elif self._holds_row_numbers(position):
+                self.kinds[position] = Kind.COUNTER
+            else:
+                self.kinds[position] = Kind.TEXT
+
+    def _holds_row_numbers(self, position: int) -> bool:
+        """Whether the column is an index that is not worth keeping as a label if another column is the id."""
+        name = self.name(position)
+        if name in self.pandas.made_index:
+            return True
+        return bool(UNNAMED_INDEX.fullmatch(name)) and _kind(self.types[position]) is Kind.NUMBER
+
+    @library_errors("a table")
+    def first_cells(self, positions: list[int]) -> dict[int, list[Any]]:
+        stored = {p: self.file.names[p] for p in positions if p < len(self.file.names)}
+        cells = {p: self._cells(p)[:FIRST_ROWS] for p in positions if p not in stored}
+        for position, name in stored.items():
+            if _is_vector(self.types[position]):
+                cells[position] = _first_vectors(self.file, name)
+        if plain := [name for position, name in stored.items() if position not in cells]:
+            rows = self.file.first_rows(plain, FIRST_ROWS)
+            cells |= {
+                p: _with_text_for_time(rows[name]).to_pylist() for p, name in stored.items() if p not in cells
+            }
+        return cells
+
+    @library_errors("a table")
+    def read_vectors(self, position: int, others: list[int], source: Source) -> tuple[Matrix, Columns]:
+        name = self.file.names[position]
+        if _is_vector(self.types[position]):
+            matrix = _stacked(self.file, name)
+        else:
+            cells = (cell for piece in self.file.pieces(name) for cell in piece.to_pylist())
+            matrix = stack_cells(cells, name, "Row {}".format, source)
+            self.file.check_length(matrix.shape[0])
+        return matrix, {other: self._cells(other) for other in others}
+
+    def _cells(self, position: int) -> list[Cell]:
+        if position < len(self.file.names):
+            return self.file.cells(self.file.names[position])
+        return self.pandas.made_index[self.name(position)]
 
     @library_errors("a table")
     def read(self, features: np.ndarray, others: list[int]) -> tuple[Matrix, Columns]:
+        if len(features) and features[-1] >= len(self.file.names):
+            raise InputError("The index cannot be a feature. Leave it out of columns.", field="columns")
         names = [self.file.names[position] for position in features]
-        types = self.file.schema.types
-        dtype = np.result_type(bool, *map(_dtype, {types[position] for position in features}))
+        dtype = np.result_type(bool, *map(_dtype, {self.types[position] for position in features}))
         matrix = np.empty((self.file.n_rows, len(names)), dtype)
         step = self.width if self.file.parquet is None else COLUMNS_AT_ONCE
         for start in range(0, len(names), step):
@@ -91,23 +175,39 @@ class _ArrowGrid(Grid):
             columns = [_numeric(part[name], name) for name in part.column_names]
             matrix = _with_room_for_nan(matrix, any(column.null_count for column in columns))
             copy_into(matrix[:, start : start + step], pa.table(columns, part.column_names))
-        return matrix, {position: self.file.cells(self.file.names[position]) for position in others}
+        return matrix, {position: self._cells(position) for position in others}
 
 
-def read(source: Source, options: ReadOptions) -> Frame:
-    file = _File(source, options.input_format)
-    vectors = [field.name for field in file.schema if _is_vector(field.type)]
-    vector = choose_vector(vectors, file.names, options)
-    if vector is None:
-        return Frame(_ArrowGrid(file))
-    columns = {name: file.cells(name) for name in file.names if name not in vectors}
-    attributes = RowAttributes(columns, best_id_name(columns) or file.pandas_index())
-    return Frame(MatrixGrid(_stacked(file, vector)), attributes, {"matrix": vector})
+def read(source: Source, options: ReadOptions, input_format: str) -> Frame:
+    return Frame(_ArrowGrid(_File(source, input_format)))
 
 
 def read_metadata(source: Source, input_format: str) -> Metadata:
     file = _File(source, input_format)
-    return Metadata([file.names, *zip(*map(file.cells, file.names), strict=True)], True, None)
+    pandas = _Pandas(file)
+    columns = {name: file.cells(name) for name in file.names} | pandas.made_index
+    id_name = best_id_name(columns) or pandas.index_name
+    names = [name for name in columns if name == id_name or not UNNAMED_INDEX.fullmatch(name)]
+    return Metadata([names, *zip(*(columns[name] for name in names), strict=True)], True, None, id_name)
+
+
+def _with_text_for_time(column: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
+    if not pa.types.is_temporal(column.type) or pa.types.is_interval(column.type):
+        return column
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowInvalid:
+        # This machine does not know the time zone. The same instants can still be told in UTC.
+        in_utc = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+        return pc.binary_join_element_wise(in_utc, "Z", "")
+
+
+def _first_vectors(file: _File, name: str) -> list[Any]:
+    """Return the first few that are not null, however far down they are."""
+    present = (
+        piece.drop_null() for piece in file.pieces(name, CELLS_SURVEYED) if piece.null_count < len(piece)
+    )
+    return next((getattr(piece, "storage", piece).to_pylist() for piece in present), [])
 
 
 def _load_arrow(source: Source) -> pa.Table:
@@ -121,14 +221,14 @@ def _load_arrow(source: Source) -> pa.Table:
 
 
 def _stacked(file: _File, name: str) -> np.ndarray:
-    """Return a row for each vector. A null vector is a row of missing values."""
+    """Return a row for each vector. A null or empty vector is a row of missing values."""
     matrix = None
     n_rows = 0
     filled = np.zeros(file.n_rows, dtype=bool)
     for piece in file.pieces(name):
         vectors = getattr(piece, "storage", piece)
         lengths = enumerate(pc.list_value_length(vectors).to_pylist(), n_rows)
-        rows = {row: length for row, length in lengths if length is not None}
+        rows = {row: length for row, length in lengths if length}
         n_rows += len(vectors)
         values = _numeric(vectors.flatten(), name)
         if matrix is None and rows:
@@ -139,12 +239,12 @@ def _stacked(file: _File, name: str) -> np.ndarray:
             _check_lengths(rows, matrix.shape[1], name)
             matrix = _with_room_for_nan(matrix, values.null_count > 0)
             numbers = pa.record_batch([values], [name]).to_tensor(values.null_count > 0, row_major=False)
-            places = list(rows) if vectors.null_count else slice(n_rows - len(vectors), n_rows)
+            places = list(rows) if len(rows) < len(vectors) else slice(n_rows - len(vectors), n_rows)
             matrix[places] = numbers.to_numpy().reshape(len(rows), matrix.shape[1])
             filled[places] = True
     file.check_length(n_rows)
     if matrix is None:
-        raise no_rows()
+        raise no_vectors(name)
     if not filled.all():
         matrix = _with_room_for_nan(matrix, True)
         matrix[~filled] = np.nan
@@ -154,8 +254,7 @@ def _stacked(file: _File, name: str) -> np.ndarray:
 def _check_lengths(lengths: dict[int, int], width: int, name: str) -> None:
     for row, length in lengths.items():
         if length != width:
-            detail = f"Row {row} has {length:,} values in {quoted(name)}, but the first has {width:,}."
-            raise invalid(detail, row=row, column=name)
+            raise other_length(f"Row {row}", row, length, width, name)
 
 
 def _with_room_for_nan(matrix: np.ndarray, has_nulls: bool) -> np.ndarray:

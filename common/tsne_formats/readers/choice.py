@@ -1,11 +1,7 @@
-"""Which of a file's arrays, or of a record's lists of numbers, is the one to embed."""
+"""Which of a file's arrays, or of a table's columns of vectors, is the one to embed."""
 
-from collections.abc import Collection
-
-from tsne_formats.options import ReadOptions
+from tsne_formats.columns.names import is_usual_matrix_name, is_vector_name
 from tsne_formats.refusals import ambiguous, listing, no_such_matrix
-
-USUAL_NAMES = ("x", "data", "embedding", "embeddings", "vector", "vec", "emb", "features", "values")
 
 
 def choose_matrix(candidates: list[str], wanted: str | None) -> str | None:
@@ -13,16 +9,11 @@ def choose_matrix(candidates: list[str], wanted: str | None) -> str | None:
         if wanted not in candidates:
             raise no_such_matrix(wanted, candidates)
         return wanted
-    usual = [name for name in candidates if name.lower() in USUAL_NAMES] or candidates
-    if len(usual) > 1:
-        raise ambiguous(
-            f"The file has several matrices. Set matrix to one of: {listing(candidates)}.", "matrix"
-        )
-    return usual[0] if usual else None
-
-
-def choose_vector(lists: list[str], names: Collection[str], options: ReadOptions) -> str | None:
-    """Return the column of lists that holds the features, or None if the plain columns do."""
-    set_aside = {*(options.exclude_columns or ()), *(options.label_columns or ())}
-    wants_plain = set_aside.issuperset(lists) or any(name in names for name in options.columns or ())
-    return None if wants_plain and options.matrix is None else choose_matrix(lists, options.matrix)
+    usual = list(filter(is_usual_matrix_name, candidates))
+    # `embeddings.float` is only one form of the vectors, and yields to a plain `embedding` beside it.
+    whole = [name for name in usual if not is_vector_name(name.rpartition(".")[0])]
+    likeliest = whole or usual or list(filter(is_vector_name, candidates)) or candidates
+    if len(likeliest) > 1:
+        detail = f"The file has several matrices. Set matrix to one of: {listing(candidates)}."
+        raise ambiguous(detail, "matrix")
+    return likeliest[0] if likeliest else None

@@ -1,6 +1,6 @@
 """A grid over rows of cells, as text, sheets and JSON records give them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from operator import itemgetter
@@ -10,10 +10,12 @@ import numpy as np
 
 from tsne_base.errors import InputError
 from tsne_base.matrices import Matrix
-from tsne_formats.columns.cells import Kind, are_codes, counts_rows, kind_of_column, to_number
+from tsne_formats.columns.cells import Kind, kind_of_column, to_cell, to_number
 from tsne_formats.frame import Columns, Grid
 from tsne_formats.refusals import invalid, quoted, too_large
+from tsne_formats.source import Source
 from tsne_formats.table import Cell
+from tsne_formats.vectors.stacking import stack_cells
 
 MAX_COLUMNS = 200_000  # each column is judged in Python, which takes seconds at this width
 
@@ -33,18 +35,17 @@ class RowGrid(Grid):
         unit: str,
         decimal: str | None = None,
         decimal_is_given: bool = False,
+        declared_labels: Collection[int] = (),
     ) -> None:
         super().__init__(len(sample[0]), header)
         self.rows, self.trim, self.unit, self.decimal = rows, trim, unit, decimal
         self.sample, self.decimal_is_given = sample, decimal_is_given
+        self.declared_labels = declared_labels
         self.infer_kinds(dict(enumerate(map(list, zip(*sample, strict=True)))))
 
     def infer_kinds(self, columns: Columns) -> None:
         for position, cells in columns.items():
-            is_counter = (
-                position == 0 and self.decimal is not None and (counts_rows(cells) or are_codes(cells))
-            )
-            self.kinds[position] = Kind.COUNTER if is_counter else kind_of_column(cells)
+            self.kinds[position] = Kind.TEXT if position in self.declared_labels else kind_of_column(cells)
 
     def read(self, features: np.ndarray, others: list[int]) -> tuple[Matrix, Columns]:
         positions = features.tolist()
@@ -64,9 +65,25 @@ class RowGrid(Grid):
             n_rows += 1
         return np.frombuffer(numbers).reshape(n_rows, len(positions)), columns
 
+    def read_vectors(self, position: int, others: list[int], source: Source) -> tuple[Matrix, Columns]:
+        columns: Columns = {other: [] for other in others}
+
+        def vector_cells() -> Iterator[Any]:
+            for row, (number, cells) in enumerate(self.rows()):
+                if len(cells) != self.width:
+                    cells = self._fitted(row, number, cells)
+                for other, column in columns.items():
+                    column.append(self.trim(cells[other]))
+                yield cells[position]
+
+        def place(row: int) -> str:
+            return self.locate(row, position)[0]
+
+        return stack_cells(vector_cells(), self.reference(position), place, source), columns
+
     def locate(self, row: int, position: int) -> tuple[str, str | None]:
         number, cells = next(islice(self.rows(), row, None))
-        return f"{self.unit} {number}", None if cells[position] is None else str(cells[position])
+        return f"{self.unit} {number}", None if cells[position] is None else str(to_cell(cells[position]))
 
     @cached_property
     def _may_group(self) -> set[int]:

@@ -1,4 +1,4 @@
-"""A sheet of an .xlsx workbook, laid out as freely as a text table."""
+"""A sheet of an Excel or OpenDocument workbook, laid out as freely as a text table."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,20 +8,20 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tsne_base.errors import Notice
-from tsne_formats.columns.cells import NUMBER, trim
-from tsne_formats.columns.metadata import Metadata
+from tsne_formats.assembly.metadata import Metadata
+from tsne_formats.columns.cells import trim
 from tsne_formats.frame import Frame
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.rows import Row, RowGrid
-from tsne_formats.readers.text.dialect import find_decimal
 from tsne_formats.readers.text.layout import TextRow, find_layout
+from tsne_formats.readers.text.sniffing import count_numbers, find_decimal
 from tsne_formats.refusals import listing, no_rows, no_such_matrix, quoted
 from tsne_formats.source import Source
 
 HEAD_ROWS = 40
 
 
-def read(source: Source, options: ReadOptions) -> Frame:
+def read(source: Source, options: ReadOptions, input_format: str) -> Frame:
     sheet, others = _choose_sheet(source, options.matrix)
     layout = find_layout(_head(sheet, options.skip_rows or 0), options)
     # Numbers that were pasted in as text keep their own decimal mark.
@@ -36,6 +36,7 @@ def read(source: Source, options: ReadOptions) -> Frame:
         unit=f"Sheet {quoted(sheet.name)}, row",
         decimal=decimal,
         decimal_is_given=options.decimal is not None,
+        declared_labels=layout.declared_labels,
     )
     message = f"Sheet {quoted(sheet.name)} was read. Set matrix to read another: {listing(others)}."
     warnings = [*layout.warnings, *([Notice("other_sheets", message)] if others else [])]
@@ -49,24 +50,27 @@ def read_metadata(source: Source, input_format: str) -> Metadata:
 
 def _choose_sheet(source: Source, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
     """Return the named sheet, or else the first with a table of numbers and the names of the others."""
-    source.archive_members()
+    if source.read(2) == b"PK":
+        source.archive_members()  # refuses an archive that would unpack to too much
     with source.open() as file, CalamineWorkbook.from_filelike(file) as workbook:
         load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        if wanted is not None:
-            if wanted not in (names := [sheet.name for sheet in sheets]):
-                raise no_such_matrix(wanted, names)
+        all_names = [sheet.name for sheet in sheets]
+        if wanted in all_names:
             return load(wanted), []
         names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         chosen = None
         for sheet in map(load, names):
             head = _head(sheet, 0)
-            if sum(any(map(NUMBER.fullmatch, cells)) for _, cells in head) > 1:
+            if sum(any(map(count_numbers, cells)) for _, cells in head) > 1:
                 chosen = sheet
                 break
             chosen = chosen or (sheet if head else None)
     if chosen is None:
         raise no_rows()
+    names_a_column = any(wanted in cells for _, cells in _head(chosen, 0))
+    if wanted is not None and not names_a_column:
+        raise no_such_matrix(wanted, all_names)
     return chosen, [name for name in names if name != chosen.name]
 
 

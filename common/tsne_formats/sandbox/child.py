@@ -33,7 +33,7 @@ def serve(connection: Connection) -> None:
 def _answer(request: Request) -> bytes:
     try:
         metadata = request.metadata.source() if request.metadata else None
-        upload = parse(request.data.source(), request.options, metadata, request.schema)
+        upload = parse(request.data.source(), request.options, metadata, request.context)
         reply = encode(pack_upload(Path(request.folder), upload))
         # One long label, stored once and given to every row, is a bomb that only shows here.
         request.data.source().allow(len(reply), "The ids and labels")

@@ -9,7 +9,7 @@ import numpy as np
 
 from tsne_base.errors import InputError, Notice
 from tsne_base.matrices import Matrix
-from tsne_formats.columns.schema import Schema
+from tsne_formats.context import Context
 from tsne_formats.options import ReadOptions
 from tsne_formats.source import Source
 from tsne_formats.table import Annotations, Table, Upload
@@ -35,7 +35,7 @@ class Request(msgspec.Struct):
     data: File
     metadata: File | None
     options: ReadOptions
-    schema: Schema | None
+    context: Context
     seconds: float
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from tsne_formats.columns.schema import Schema
+from tsne_formats.context import Context
 from tsne_formats.options import Limits, ReadOptions
 from tsne_formats.refusals import too_large, unreadable
 from tsne_formats.sandbox.handover import File, Request, unpack_reply
@@ -80,13 +80,13 @@ class _Reader:
 
 
 def parse_in_child(
-    source: Source, options: ReadOptions, metadata: Source | None, schema: Schema | None, limits: Limits
+    source: Source, options: ReadOptions, metadata: Source | None, context: Context, limits: Limits
 ) -> Upload:
     with _turns, tempfile.TemporaryDirectory(prefix="tsne-read-") as name:
         folder = Path(name)
         data = File.of(source, folder / "upload")
         described = File.of(metadata, folder / "metadata") if metadata else None
-        request = Request(name, data, described, options, schema, limits.seconds)
+        request = Request(name, data, described, options, context, limits.seconds)
         reader = _take_reader()
         try:
             reply = reader.ask(msgspec.json.encode(request), limits)

@@ -5,17 +5,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from flask import request
+from flask import g, request
 
 from tsne_api.arguments import Arguments
-from tsne_api.context import current_capacity, current_settings
+from tsne_api.context import current_capacity, current_settings, current_store
 from tsne_api.http.problems import Problem
 from tsne_api.intake.bodies import CURLS_TYPE, Body, received_body
 from tsne_base.errors import InputError, Notice
 from tsne_base.parameters import pick
+from tsne_formats.columns.alignment import fill_from_map, may_need_filling
 from tsne_formats.options import Limits, ReadOptions
-from tsne_formats.reading import read_upload
-from tsne_formats.table import Table
+from tsne_formats.reading import implied_parameters, read_upload
+from tsne_formats.table import Table, Upload
+from tsne_jobs.arrays.packing import MATRIX_ARRAYS, unpack_json, unpack_matrix
+from tsne_jobs.record import Job
 from tsne_jobs.settings import GIB
 
 LARGE_VALUES = 1_000_000
@@ -43,8 +46,12 @@ def received_upload(arguments: Arguments, like: Mapping[str, Any] | None = None)
         received = _read(body, arguments, values, like)
         if received.table is None:
             _check_reuse(body, received.values)
-        if not body.is_large and _may_be_large(received.table, received.values):
+        needs_map = bool(like and received.table and may_need_filling(received.table, like["n_features"]))
+        if not body.is_large and (needs_map or _may_be_large(received.table, received.values)):
             held.enter_context(turn)
+        if needs_map and received.table and request.view_args:
+            received.table = _filled(received.table, _job(request.view_args["job_id"]))
+        received.values = implied_parameters(_description(received)) | received.values
         yield received
     received.table = None  # or every caller who waits for a job would keep its matrix in memory
 
@@ -69,11 +76,45 @@ def _read(
             raise _no_data()
         return Received(None, arguments.parse(body.form, query))
     values = arguments.parse(body.form, query)
-    options = pick(ReadOptions, values)
-    upload = read_upload(body.file, options, metadata=body.metadata, limits=_limits(), like=like)
+    file = body.file
+
+    def read(map_id: str | None) -> Upload:
+        earlier = _job(map_id, "align_to") if map_id else None
+        inherited = earlier.given if earlier else {}
+        return read_upload(
+            file,
+            pick(ReadOptions, values),
+            metadata=body.metadata,
+            like=like,
+            earlier=earlier.input if earlier else None,
+            sent={"metric": inherited.get("metric")} | values,
+            parameter_names=arguments.fields,
+            limits=_limits(),
+        )
+
+    upload = read(values.get("align_to"))
+    if upload.table is None and upload.parameters.keys() == {"align_to"}:
+        upload = read(arguments.parse(upload.parameters, values).get("align_to"))
     if upload.table is None and "data_from" not in {*values, *upload.parameters}:
         raise _no_data()
     return Received(upload.table, arguments.parse(upload.parameters, values))
+
+
+def _job(job_id: str, field: str | None = None) -> Job:
+    return current_store().get(job_id, g.owner, field=field)
+
+
+def _filled(table: Table, map_job: Job) -> Table:
+    if "data" not in map_job.blobs:
+        return table  # planning refuses a map whose data is gone
+    stored = current_store().blobs.read(map_job.blobs["data"], [*MATRIX_ARRAYS, "feature_names"], spool=True)
+    return fill_from_map(table, unpack_json(stored["feature_names"]), unpack_matrix(stored))
+
+
+def _description(received: Received) -> Mapping[str, Any]:
+    if received.table is not None:
+        return received.table.description
+    return _job(received.values["data_from"], "data_from").input
 
 
 def _may_be_large(table: Table | None, values: Mapping[str, Any]) -> bool:

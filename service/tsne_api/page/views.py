@@ -44,7 +44,6 @@ def index() -> str:
         "defaults": {name: parameter.default for name, parameter in (fitting | reading).items()},
         "algorithms": ALGORITHMS,
         "classColors": options.CLASS_COLORS,
-        "classColumnPattern": options.CLASS_COLUMN_PATTERN,
         "noValueColor": options.NO_VALUE_COLOR,
     }
     titles = {name: algorithm.title for name, algorithm in ALGORITHMS.items()}

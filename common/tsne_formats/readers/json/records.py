@@ -1,87 +1,98 @@
-"""JSON records: each has a vector and fields that describe it, or else a field for each feature."""
+"""JSON records as a table: a column for each field, at any depth, named by its path."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from tsne_formats.columns.cells import to_cell
-from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
-from tsne_formats.options import ReadOptions
-from tsne_formats.readers.choice import USUAL_NAMES, choose_vector
-from tsne_formats.readers.json.values import decode, matrix_of
-from tsne_formats.readers.rows import Row, RowGrid
-from tsne_formats.refusals import invalid, quoted, too_large
+from tsne_formats.columns.names import is_vector_name
+from tsne_formats.readers.json.values import MAX_DEPTH, Object, decode, opens_with
+from tsne_formats.readers.rows import Row, RowGrid, check_width
+from tsne_formats.refusals import no_rows, too_large
 
-Record = dict[str, msgspec.Raw]
-LIST_OF_NUMBERS = re.compile(rb"\[\s*(null\s*,\s*)*[-\d]")
+Record = tuple[int, dict[str, Any]]  # its number in the file, and its cells; a list is left undecoded
+LIST_OF_OBJECTS = re.compile(rb"\[\s*\{")
+# A field whose name promises a vector, and whose value is a list, an object or base64.
+VECTOR_FIELD = re.compile(rb'(?i)"[^"]{0,40}(embed|vec|values)[^"]{0,40}"\s*:\s*[\[{"]')
+HAS_LIST = re.compile(rb":\s*\[")
+VECTOR_PARTS = {"type", "size", "indices", "values"}
 SAMPLE_ROWS = 20
 # Records that share few fields would make a table far larger than the file.
 MAX_EMPTY_CELLS_PER_VALUE = 20
 
 
-def read(rows: Sequence[tuple[int, Any]], options: ReadOptions, unit: str) -> Frame:
-    def record(number: int, raw: Any) -> Record:
-        return dict(_flattened(decode(raw, Record, place=f"{unit} {number}")))
-
-    sample = [field for number, raw in rows[:SAMPLE_ROWS] for field in record(number, raw).items()]
-    vector_fields = list({name: None for name, value in sample if LIST_OF_NUMBERS.match(memoryview(value))})
-    vector = choose_vector(vector_fields, dict(sample), options)
-    if vector is None:
-        return Frame(_flat_grid(rows, unit))
-
-    vectors, fields = [], []
-    for row, (number, raw) in enumerate(rows):
-        values = record(number, raw)
-        if vector not in values:
-            raise invalid(f"{unit} {number} has no field {quoted(vector)}.", row=row, column=vector)
-        vectors.append((number, values.pop(vector)))
-        fields.append(
-            {name: decode(value, Any) for name, value in values.items() if name not in vector_fields}
-        )
-    columns = {name: [to_cell(values.get(name)) for values in fields] for name in _field_names(fields)}
-    return Frame(
-        MatrixGrid(matrix_of(vectors, unit)),
-        RowAttributes(columns, best_id_name(columns)),
-        {"matrix": vector},
+def read_records(rows: Sequence[tuple[int, Any]], unit: str) -> Iterator[Record]:
+    sample = [decode(raw, dict[str, Any], place=f"{unit} {number}") for number, raw in rows[:SAMPLE_ROWS]]
+    has_numbers = any(type(value) in (int, float) for record in sample for value in record.values())
+    has_vectors = any(HAS_LIST.search(raw) or VECTOR_FIELD.search(raw) for _, raw in rows[:SAMPLE_ROWS])
+    keys = {key for record in sample for key in record}
+    is_vocabulary = (
+        has_vectors and len(keys) == len(sample) > 2 and all(len(record) == 1 for record in sample)
     )
-
-
-def is_usual_vector(field: tuple[str, msgspec.Raw]) -> bool:
-    """Such a field tells a lone record from an envelope of parameters."""
-    name, value = field
-    return name.lower() in USUAL_NAMES and bool(LIST_OF_NUMBERS.match(memoryview(value)))
-
-
-def grid_of(rows: Sequence[Row], names: list[str], unit: str) -> RowGrid:
-    sample = [list(map(to_cell, cells)) for _, cells in rows[:SAMPLE_ROWS]]
-    return RowGrid(lambda: rows, sample, names, trim=to_cell, unit=unit)
-
-
-def _flat_grid(rows: Sequence[tuple[int, Any]], unit: str) -> RowGrid:
-    records = [decode(raw, dict[str, Any], place=f"{unit} {number}") for number, raw in rows]
-    names = _field_names(records)
-    cells = [
-        (number, list(map(record.get, names))) for (number, _), record in zip(rows, records, strict=True)
-    ]
-    return grid_of(cells, names, unit)
-
-
-def _flattened(record: Record) -> Iterator[tuple[str, msgspec.Raw]]:
-    """Open objects one level down, where vector stores keep their metadata."""
-    for name, value in record.items():
-        if memoryview(value)[:1] == b"{":
-            yield from ((f"{name}.{inner}", raw) for inner, raw in decode(value, Record).items())
+    for number, raw in rows:
+        place = f"{unit} {number}"
+        if is_vocabulary:
+            yield from (
+                (number, {"id": word, "vector": vector})
+                for word, vector in decode(raw, Object, place=place).items()
+            )
+        elif has_numbers and not has_vectors:
+            # The fields are the features, and are many. Objects beside them only describe the row.
+            yield number, decode(raw, dict[str, Any], place=place)
         else:
-            yield name, value
+            yield from ((number, cells) for cells in flattened(decode(raw, Object, place=place)))
 
 
-def _field_names(records: Sequence[dict[str, Any]]) -> list[str]:
-    names = list({name: None for record in records for name in record})
-    if len(names) * len(records) > MAX_EMPTY_CELLS_PER_VALUE * sum(map(len, records)) + 1_000_000:
+def flattened(fields: Object, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """Yield the record's cells. If it holds records with vectors, as a batch's answer does, each is a row."""
+    cells: dict[str, Any] = {}
+    for name, raw in fields.items():
+        _add(cells, name, raw, depth)
+    lists = {name: raw for name, raw in cells.items() if isinstance(raw, msgspec.Raw)}
+    nested = [name for name, raw in lists.items() if LIST_OF_OBJECTS.match(raw) and VECTOR_FIELD.search(raw)]
+    if not nested or depth >= MAX_DEPTH or any(is_vector_name(name) for name in lists.keys() - set(nested)):
+        yield cells
+        return
+    for inner in decode(cells.pop(nested[0]), list[msgspec.Raw]):
+        yield from (cells | inner_cells for inner_cells in flattened({nested[0]: inner}, depth + 1))
+
+
+def _add(cells: dict[str, Any], name: str, raw: msgspec.Raw, depth: int) -> None:
+    """A record with no name of its own gives its fields their bare names."""
+    if opens_with(raw, b"{") and depth < MAX_DEPTH:
+        inner = decode(raw, Object)
+        is_one_vector = name and "values" in inner and len(inner) > 1 and inner.keys() <= VECTOR_PARTS
+        if not is_one_vector:
+            for key, value in inner.items():
+                _add(cells, f"{name}.{key}" if name else key, value, depth + 1)
+            return
+    if name:
+        cells[name] = raw if opens_with(raw, b"[") or opens_with(raw, b"{") else decode(raw, Any)
+
+
+def grid_of_records(records: Iterable[Record], unit: str, labels: Collection[str] = ()) -> RowGrid:
+    records = list(records)
+    names = list({name: None for _, cells in records for name in cells})
+    # Where one record has an object, another may have null in its place. That is no column.
+    paths = {name[: dot.start()] for name in names for dot in re.finditer(r"\.", name)}
+    names = [n for n in names if n not in paths or any(cells.get(n) is not None for _, cells in records)]
+    n_values = sum(len(cells) for _, cells in records)
+    if len(names) * len(records) > MAX_EMPTY_CELLS_PER_VALUE * n_values + 1_000_000:
         raise too_large(
             f"The records have {len(names):,} different fields, and few in common. Send a sparse matrix."
         )
-    return names
+    rows = [(number, list(map(cells.get, names))) for number, cells in records]
+    return grid_of(rows, names, unit, [position for position, name in enumerate(names) if name in labels])
+
+
+def grid_of(rows: Sequence[Row], names: list[str] | None, unit: str, labels: Collection[int] = ()) -> RowGrid:
+    if not rows:
+        raise no_rows()
+    width = len(rows[0][1] if names is None else names)
+    check_width(width)
+    sample = [list(map(to_cell, cells)) for _, cells in rows[:SAMPLE_ROWS] if len(cells) == width]
+    return RowGrid(
+        lambda: rows, sample or [[None] * width], names, trim=to_cell, unit=unit, declared_labels=labels
+    )

@@ -1,16 +1,21 @@
 """Decode JSON a piece at a time, so that a large matrix is never all Python objects at once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from tsne_base.errors import InputError
+from tsne_base.matrices import Matrix
 from tsne_formats.refusals import invalid, quoted, unreadable
+from tsne_formats.source import Source
+from tsne_formats.vectors.stacking import stack
 
-NUMBERS = msgspec.json.Decoder(list[float | None])
+Object = dict[str, msgspec.Raw]
+MAX_DEPTH = 8  # to which objects are opened; the answers of search engines nest about five deep
+NUMBERS = msgspec.json.Decoder(list[float | None] | None)
 FAILED_INDEX = re.compile(r"at `\$\[(\d+)\]")
 
 
@@ -26,21 +31,25 @@ def decode(raw: Any, shape: Any, field: str = "data", place: str | None = None) 
         raise unreadable("The JSON is nested too deeply.") from None
 
 
-def matrix_of(rows: Sequence[tuple[int, Any]], unit: str) -> np.ndarray:
+def opens_with(raw: Any, mark: bytes) -> bool:
+    return memoryview(raw)[:1] == mark
+
+
+def matrix_of(rows: Sequence[tuple[int, Any]], unit: str, source: Source) -> Matrix:
     """Decode a list of numbers from each row, with NaN for null."""
-    numbers = bytearray()
-    width = 0
-    for row, (number, raw) in enumerate(rows):
-        try:
-            values = NUMBERS.decode(raw)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise _refusal(raw, error, f"{unit} {number}", row) from None
-        width = width if row else len(values)
-        if len(values) != width:
-            detail = f"{unit} {number} has {len(values):,} values, but the first has {width:,}."
-            raise invalid(detail, row=row, column=min(width, len(values)))
-        numbers += np.array(values, dtype=np.float64).data
-    return np.frombuffer(numbers).reshape(len(rows), width)
+
+    def place(row: int) -> str:
+        return f"{unit} {rows[row][0]}"
+
+    def vectors() -> Iterator[np.ndarray | None]:
+        for row, (_, raw) in enumerate(rows):
+            try:
+                values = NUMBERS.decode(raw)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise _refusal(raw, error, place(row), row) from None
+            yield None if values is None else np.array(values, dtype=np.float64)
+
+    return stack(vectors(), place, source)
 
 
 def _refusal(raw: Any, error: Exception, place: str, row: int) -> InputError:

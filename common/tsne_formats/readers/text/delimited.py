@@ -1,54 +1,59 @@
 """CSV, TSV, space-separated text, and word vectors as word2vec and GloVe write them."""
 
+import dataclasses
 import re
-from itertools import islice
-
-import numpy as np
 
 from tsne_formats.columns.cells import trim
-from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
+from tsne_formats.context import PRECOMPUTED, Context
+from tsne_formats.frame import Frame
 from tsne_formats.options import ReadOptions
-from tsne_formats.readers.choice import choose_vector
-from tsne_formats.readers.json.values import matrix_of
-from tsne_formats.readers.text.dialect import Dialect, find_decimal, find_dialect, given_delimiter, is_blank
+from tsne_formats.readers.text.dialect import Dialect, given_delimiter
 from tsne_formats.readers.text.grid import TextGrid
+from tsne_formats.readers.text.head import read_head, without_wrapping
 from tsne_formats.readers.text.layout import Layout, TextRow, find_layout
+from tsne_formats.readers.text.sniffing import find_decimal, find_dialect, usual_length
+from tsne_formats.readers.text.triangles import read_triangle
 from tsne_formats.readers.text.word_vectors import is_glove, promised_words
-from tsne_formats.refusals import ambiguous, quoted, unreadable
+from tsne_formats.refusals import ambiguous, quoted
 from tsne_formats.source import Source
 
-# The head is this much text, which is more than most titles take, and then this many lines.
-HEAD_CHARACTERS = 4096
-HEAD_EXTRA_LINES = 8
 IMPLIED_DELIMITERS = {"tsv": "\t", "text": " ", "word2vec": " ", "glove": " "}
 FORMAT_NAMES = {"\t": "tsv", " ": "text"}
-VECTOR = re.compile(r"\[\s*-?\d[^,]*(,\s*-?\d[^,]*){2}")
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
-def read(text: Source, options: ReadOptions) -> Frame:
-    lines = _head(text, options.skip_rows or 0)
+def read(text: Source, options: ReadOptions, context: Context) -> Frame:
+    text, n_preamble_lines = without_wrapping(text)
+    if options.skip_rows is None and n_preamble_lines is not None:
+        options = dataclasses.replace(options, skip_rows=n_preamble_lines, header=options.header is not False)
+    lines = read_head(text, options.skip_rows or 0)
     delimiter = options.delimiter or IMPLIED_DELIMITERS.get(options.input_format or "")
     dialect = find_dialect(lines, delimiter and given_delimiter(delimiter))
     n_words = promised_words(lines, dialect, options.input_format)
     if n_words is not None or options.input_format == "glove":
         return _read_words(text, lines, Dialect(dialect.delimiter, quoting=False), n_words, options)
+    may_be_distances = context.metric in (None, PRECOMPUTED) and not options.skip_rows
+    if may_be_distances and (triangle := read_triangle(text, lines, dialect)):
+        return triangle
 
-    layout = find_layout(_rows(lines, dialect, options), options)
+    layout = find_layout(
+        _rows(lines, dialect, options), options, context.schema.n_features if context.schema else 0
+    )
     if options.input_format is None and is_glove(dialect, layout):
         # Unless its words are plainly quoted, a quotation mark is one of them, if only further down.
         return _words_frame(text, Dialect(" ", dialect.quoting and '"' in lines[-1]), layout, None, options)
     if delimiter is None and dialect.delimiter == ",":
         _check_not_one_column(lines[: layout.first_data_row + 5])
-    grid = _grid(text, dialect, layout, options)
-    return _with_vectors(_frame(grid, layout, FORMAT_NAMES.get(dialect.delimiter, "csv")), grid, options)
+    return _frame(_grid(text, dialect, layout, options), layout, FORMAT_NAMES.get(dialect.delimiter, "csv"))
 
 
 def _read_words(
     text: Source, lines: list[str], dialect: Dialect, n_words: int | None, options: ReadOptions
 ) -> Frame:
     rows = _rows(lines, dialect, options)[n_words is not None :]
+    if rows:
+        dialect = dataclasses.replace(dialect, vector_length=usual_length(cells for _, cells in rows) - 1)
+        rows = _rows(lines, dialect, options)[n_words is not None :]
     layout = find_layout(rows, ReadOptions(header=options.header or False, skip_rows=0))
     return _words_frame(text, dialect, layout, n_words, options)
 
@@ -56,6 +61,7 @@ def _read_words(
 def _words_frame(
     text: Source, dialect: Dialect, layout: Layout, n_words: int | None, options: ReadOptions
 ) -> Frame:
+    dialect = dataclasses.replace(dialect, vector_length=len(layout.sample[0]) - 1)
     grid = _grid(text, dialect, layout, options)
     grid.id_position, grid.promised_words = 0, n_words
     return _frame(grid, layout, "glove" if n_words is None else "word2vec")
@@ -76,37 +82,6 @@ def _grid(text: Source, dialect: Dialect, layout: Layout, options: ReadOptions) 
 def _frame(grid: TextGrid, layout: Layout, input_format: str) -> Frame:
     description = {"input_format": input_format, "delimiter": grid.dialect.delimiter, "decimal": grid.decimal}
     return Frame(grid, description={**description, **layout.description()}, warnings=layout.warnings)
-
-
-def _with_vectors(frame: Frame, grid: TextGrid, options: ReadOptions) -> Frame:
-    """pandas writes a column of embeddings as lists in brackets. If there is one, it holds the features."""
-    names = [grid.name(position) for position in range(grid.width)]
-    lists = [name for name, cell in zip(names, grid.sample[0], strict=True) if VECTOR.match(str(cell))]
-    vector = choose_vector(lists, names, options)
-    if vector is None:
-        return frame
-    line_numbers = [number for number, _ in grid.rows()]
-    cells = grid.read(np.array([], dtype=np.intp), list(range(grid.width)))[1]
-    matrix = matrix_of(list(zip(line_numbers, cells[names.index(vector)], strict=True)), "Line")
-    columns = {name: cells[position] for position, name in enumerate(names) if name not in lists}
-    attributes = RowAttributes(columns, best_id_name(columns), grid.decimal)
-    return Frame(MatrixGrid(matrix), attributes, frame.description | {"matrix": vector}, frame.warnings)
-
-
-def _head(text: Source, skipped: int) -> list[str]:
-    """Return enough lines to get past any title and see a few rows, however long they are."""
-    head = []
-    n_characters = n_extra = 0
-    for line in islice(text.lines(), skipped, None):
-        head.append(line)
-        if not is_blank(line):
-            n_characters += len(line)
-            n_extra += n_characters > HEAD_CHARACTERS
-        if n_extra >= HEAD_EXTRA_LINES:
-            break
-    if any("\0" in line for line in head):
-        raise unreadable("The file is in no known format, and its zero bytes do not belong in text.")
-    return head
 
 
 def _check_not_one_column(lines: list[str]) -> None:

@@ -1,27 +1,20 @@
-"""How a text table is punctuated: its delimiter, its quotes and its decimal mark."""
+"""How a text table is punctuated: its delimiter and its quotes, by which lines are split into rows."""
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Sized
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from tsne_base.errors import InputError
-from tsne_formats.columns.cells import GROUPED, NUMBER, OTHER_MARK, Kind, kind_of_column, without_unit
-from tsne_formats.refusals import ambiguous, quoted, unreadable
+from tsne_formats.columns.cells import NUMBER
+from tsne_formats.refusals import quoted, unreadable
+from tsne_formats.vectors.spellings import CLOSING, OPENING
 
-DELIMITERS = ("\t", ";", "|", ",", " ")
 NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
-QUOTED_WORD = re.compile(r'(?<!\S)"[^"\n]+"(?!\S)')
 SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?![^ \t\r\n])|([^ \t\r\n]+)')
-# A few rows and columns show the delimiter, and scoring more would slow down wide tables.
-LINES_SCORED = 6
-COLUMNS_SCORED = 40
-ENOUGH_DECIMAL_POINTS = 200
-# Numbers that spaces set apart among words are more likely a sentence's than a table's.
-WEIGHT_IN_PROSE = 0.25
+OPEN_QUOTE = re.compile(r'(^|[,;\t|] *+)"([^"]|"")*+$')
+MAX_RECORD_CHARACTERS = 1 << 20  # past which a quotation is more likely never to be closed
+LIST_START = re.compile(r"[\w.]*+[\[({]++(\s*+-?[\d.][-+\d.eE]*+,?)?")
 
 # Its default, 128 KiB, is less than a document kept beside its vector may need.
 csv.field_size_limit(1 << 24)
@@ -33,13 +26,15 @@ class Dialect:
 
     delimiter: str
     quoting: bool = True
+    vector_length: int | None = None  # of word vectors: whatever precedes that many values is the word
+    has_bare_lists: bool = False  # lists in brackets, with no quotation marks round their delimiters
 
     def rows(self, lines: Iterable[str], first_number: int = 1) -> Iterator[tuple[int, list[str]]]:
         """Yield each row that is not blank, with the number of the line on which it starts."""
         split = self._spaced_rows if self.delimiter == " " else self._separated_rows
         for number, cells in split(lines, first_number):
             if any(map(str.strip, cells)):
-                yield number, cells
+                yield number, self._with_whole_lists(cells) if self.has_bare_lists else cells
 
     def _spaced_rows(self, lines: Iterable[str], first_number: int) -> Iterator[tuple[int, list[str]]]:
         for number, line in enumerate(lines, first_number):
@@ -51,31 +46,74 @@ class Dialect:
             if self.quoting and cells[:1] == ["#"]:
                 # A comment's mark is no column of its own.
                 cells[:2] = [" ".join(cells[:2])]
+            if self.vector_length and len(cells) > self.vector_length + 1:
+                phrase = cells[: -self.vector_length]
+                if not any("." in word and NUMBER.fullmatch(word) for word in phrase[1:]):
+                    cells[: len(phrase)] = [" ".join(phrase)]
             yield number, cells
 
+    def _with_whole_lists(self, pieces: list[str]) -> list[str]:
+        cells: list[list[str]] = []
+        depth = 0
+        for piece in pieces:
+            if depth > 0:
+                cells[-1].append(piece)
+            else:
+                cells.append([piece])
+            if depth > 0 or LIST_START.match(piece):
+                depth += sum(map(piece.count, OPENING)) - sum(map(piece.count, CLOSING))
+        return list(map(self.delimiter.join, cells))
+
     def _separated_rows(self, lines: Iterable[str], first_number: int) -> Iterator[tuple[int, list[str]]]:
+        row_lines: list[str] = []
+
+        def remembered() -> Iterator[str]:
+            for line in lines:
+                row_lines.append(line)
+                yield line
+
         quote = '"' if self.quoting else None
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, quotechar=quote)
         number = first_number
         try:
-            for cells in reader:
-                following = first_number + reader.line_num
-                if following > number + 1:
-                    self._check_quotes(number, cells)
-                yield number, cells
-                number = following
-        except csv.Error as error:
-            raise unreadable(f"Line {number} cannot be split into values: {error}.") from None
-
-    def _check_quotes(self, number: int, cells: list[str]) -> None:
-        """A value may span lines, but one that has swallowed rows comes of a stray quotation mark."""
-        for cell in cells:
-            for line in cell.splitlines()[1:]:
-                parts = line.split(self.delimiter)
-                if len(parts) >= max(2, len(cells)) and any(map(NUMBER.fullmatch, parts)):
+            for cells in csv.reader(
+                remembered(), delimiter=self.delimiter, skipinitialspace=True, quotechar=quote
+            ):
+                if len(row_lines) > 1 and self._has_stray_quote(row_lines):
+                    cell = next((cell for cell in cells if "\n" in cell or "\r" in cell), "")
                     raise unreadable(
                         f"Line {number} opens a quotation that it does not close: {quoted(cell)}."
                     )
+                yield number, cells
+                number += len(row_lines)
+                row_lines.clear()
+        except csv.Error as error:
+            raise unreadable(f"Line {number} cannot be split into values: {error}.") from None
+
+    def _has_stray_quote(self, lines: list[str]) -> bool:
+        """A value may span lines if it is closed as RFC 4180 says, unless all the lines are like rows."""
+        unpadded = [re.sub(rf'" +(?={re.escape(self.delimiter)}|\r?$)', '"', line) for line in lines]
+        try:
+            next(csv.reader(unpadded, delimiter=self.delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return True
+        rows = [line.strip().split(self.delimiter) for line in lines if line.strip()]
+        patterns = {tuple(bool(NUMBER.fullmatch(cell.strip())) for cell in row) for row in rows}
+        return len(patterns) == 1 and len(rows[0]) > 1 and any(patterns.pop())
+
+
+def records_of(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Group the lines that a quoted value spans, before it is known what the delimiter is."""
+    record: list[str] = []
+    n_characters = 0
+    for line in lines:
+        has_odd_quotes = line.count('"') % 2 == 1
+        is_open = not has_odd_quotes if record else has_odd_quotes and bool(OPEN_QUOTE.search(line))
+        record.append(line)
+        n_characters += len(line)
+        if not is_open or n_characters > MAX_RECORD_CHARACTERS:
+            yield record
+            record, n_characters = [], 0
+    yield from ([line] for line in record)
 
 
 def given_delimiter(text: str) -> str:
@@ -85,91 +123,3 @@ def given_delimiter(text: str) -> str:
             f"delimiter must be a punctuation mark, tab or space; got {quoted(text)}.", field="delimiter"
         )
     return delimiter
-
-
-def find_dialect(lines: list[str], delimiter: str | None) -> Dialect:
-    """Choose the delimiter that lays bare the most numbers in rows of one length."""
-    last_lines = [line for line in lines if not is_blank(line)][-LINES_SCORED:]
-    text = "".join(last_lines)
-    present = [delimiter] if delimiter else [mark for mark in DELIMITERS if mark in text]
-    scores = {mark: _score(last_lines, mark) for mark in present}
-    best = max(scores, key=scores.__getitem__, default=",")
-    if best != " ":
-        return Dialect(best)
-    if delimiter is None and scores[best].n_numbers == 0:
-        return Dialect(",")
-    stray_quotes = '"' in QUOTED_WORD.sub("", "".join(lines).replace('""', ""))
-    return Dialect(" ", quoting=not stray_quotes)
-
-
-class _Score(NamedTuple):
-    """How well a delimiter splits some lines. Each field breaks the ties of those before it."""
-
-    n_numbers: float
-    is_rare_in_prose: bool
-    n_full_rows: int
-    numeric_share: float
-
-
-def _score(lines: list[str], delimiter: str) -> _Score:
-    rows = []
-    for line in lines:
-        with suppress(InputError):
-            rows += [cells for _, cells in Dialect(delimiter).rows([line]) if len(cells) > 1]
-    if not rows:
-        return _Score(-1, False, 0, 0)
-    length = usual_length(rows)
-    full_rows = [row for row in rows if len(row) == length]
-    cells = [cell.strip() for row in full_rows for cell in row[:COLUMNS_SCORED]]
-    n_numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-    numeric_share = n_numbers / len(cells)
-    is_prose = delimiter == " " and numeric_share < 0.5
-    weight = WEIGHT_IN_PROSE if is_prose else 1
-    return _Score(weight * n_numbers, delimiter in "\t;|", len(full_rows), numeric_share)
-
-
-def usual_length(rows: Iterable[Sized]) -> int:
-    """Return the commonest length, or on a tie the greatest of those."""
-    counts = Counter(map(len, rows))
-    return max(counts, key=lambda length: (counts[length], length))
-
-
-def is_blank(line: str) -> bool:
-    return not line.strip(" \t\r\n,;|")
-
-
-def find_decimal(sample: Sequence[Sequence[str]], delimiter: str | None) -> str | None:
-    """Return the decimal mark that the sample shows, or None if it has only whole numbers."""
-    by_last_mark: dict[str, list[str]] = {".": [], ",": []}
-    has_whole_numbers = False
-    for column in zip(*sample, strict=True):
-        cells = [without_unit(cell) for cell in column if "." in cell or "," in cell]
-        if cells and kind_of_column(column) is Kind.NUMBER:
-            has_whole_numbers |= any(without_unit(cell).lstrip("-").isdigit() for cell in column)
-            for cell in filter(NUMBER.fullmatch, cells):
-                by_last_mark[max(".,", key=cell.rfind)].append(cell)
-        if len(by_last_mark["."]) > ENOUGH_DECIMAL_POINTS and delimiter != ";":
-            break
-    # A mark is surely decimal where the number cannot be read as grouped in thousands by it.
-    n_sure = {
-        mark: sum(not GROUPED[OTHER_MARK[mark]].fullmatch(cell) for cell in cells)
-        for mark, cells in by_last_mark.items()
-    }
-    mark = max(by_last_mark, key=lambda mark: (n_sure[mark], len(by_last_mark[mark])))
-    examples = by_last_mark[mark]
-    if not examples:
-        return None
-    if n_sure[mark]:
-        return mark
-    if any(cell.count(mark) > 1 for cell in examples):
-        return OTHER_MARK[mark]
-    # Every example is like 1,234. Semicolons go with decimal commas, and other delimiters with points.
-    comma_is_out_of_place = mark == "," and delimiter != ";"
-    point_may_group = mark == "." and delimiter == ";" and has_whole_numbers
-    if comma_is_out_of_place or point_may_group:
-        raise ambiguous(
-            f"In {quoted(examples[0])}, the {mark!r} could be a decimal mark or a thousands separator. "
-            "Set decimal to '.' or ','.",
-            "decimal",
-        )
-    return mark

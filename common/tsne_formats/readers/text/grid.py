@@ -32,6 +32,7 @@ class TextGrid(RowGrid):
             unit="Line",
             decimal=decimal,
             decimal_is_given=decimal_is_given,
+            declared_labels=layout.declared_labels,
         )
 
     def read(self, features: np.ndarray, others: list[int]) -> tuple[Matrix, Columns]:
@@ -44,7 +45,7 @@ class TextGrid(RowGrid):
         return matrix, columns
 
     def _read_in_bulk(self, features: np.ndarray, others: list[int]) -> tuple[Matrix, Columns] | None:
-        if size_of(self.text.content) < BULK_BYTES:
+        if size_of(self.text.content) < BULK_BYTES or self.dialect.has_bare_lists:
             return None
         from tsne_formats.readers.text.bulk import Body, read_regular
 

@@ -1,11 +1,14 @@
 """Which of a table's first rows are a title, which is the header, and where the data starts."""
 
+import dataclasses
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import takewhile
 
 from tsne_base.errors import Notice
 from tsne_formats.columns.cells import NUMBER
-from tsne_formats.columns.names import is_telling_name
+from tsne_formats.columns.names import are_same_names, is_telling_name
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.text.profile import FRACTION, DataProfile, Verdict, filled_length
 from tsne_formats.refusals import invalid, no_rows, quoted
@@ -14,6 +17,11 @@ TextRow = tuple[int, list[str]]  # its number in the file, from 1, and its strip
 COLUMN_NAME = re.compile(r"[A-Za-z]+(\d+|([_.][^\W_]+)+)")
 WORD = re.compile(r"[^\s,;|]+")
 ROWS_LOOKED_AHEAD = 10
+MAX_HEADER_ROWS = 4
+# Orange follows its header with a row of types and a row of roles.
+ORANGE_NUMBERS = {"c", "continuous"}
+ORANGE_TYPES = {*ORANGE_NUMBERS, "d", "discrete", "s", "string", "t", "time", ""}
+ORANGE_ROLES = {"class", "c", "meta", "m", "ignore", "i", "weight", "w", ""}
 
 
 @dataclass(frozen=True)
@@ -23,28 +31,88 @@ class Layout:
     first_data_row: int  # by its number in the file
     sample: list[list[str]]  # well-formed rows of data
     warnings: list[Notice]
+    declared_labels: Collection[int] = ()
 
     def description(self) -> dict[str, int]:
         return {"header": self.header is not None, "skip_rows": self.skip_rows}
 
 
-def find_layout(head: list[TextRow], options: ReadOptions) -> Layout:
-    """`head` is the first rows that are not blank, less any that `skip_rows` skips."""
+def find_layout(head: list[TextRow], options: ReadOptions, expected_width: int = 0) -> Layout:
+    """`head` is the first rows that are not blank, less any that `skip_rows` skips.
+
+    Empty values at the ends of the rows are gaps, and no stray delimiters, as far as `expected_width`.
+    """
     if not head:
         raise no_rows()
     profile = DataProfile([cells for _, cells in head])
+    if options.header is not False and _names_rows_as_columns(head):
+        names = head[0][1]
+        is_short = are_same_names(names, (cells[0] for _, cells in head[1:]))
+        header = ["", *names] if is_short else names
+        return _layout(head[0][0], header[: filled_length(header)], head[1:], 0, [])
     start = 0 if options.skip_rows is not None else _table_start(head, profile)
     number, first = head[start]
     given = {True: Verdict.HEADER, False: Verdict.NOT_HEADER}
     verdict = profile.judge(_uncommented(first)) if options.header is None else given[options.header]
-    rows = head[start + verdict.is_header :]
+    warnings = _warnings(number, verdict, head[:start])
+    if not verdict.is_header:
+        return _layout(
+            number, None, head[start:], max(profile.width, min(profile.length, expected_width)), warnings
+        )
+
+    rows = head[start + 1 :]
     if not rows:
         raise no_rows()
+    header = _fitted_header(number, _uncommented(first), profile)
+    further = [cells for _, cells in rows[: _count_further_headers(header, rows, profile)]]
+    if further and len(set(header)) < len(header):
+        # The first row names groups of columns, and the next tells them apart.
+        header = [f"{group}_{name}".strip("_") for group, name in zip(header, further[0], strict=False)]
+    if further:
+        message = f"The rows above line {rows[len(further)][0]} were all taken for the header."
+        warnings.append(Notice("header_rows", f"{message} If one is data, give it numbers."))
+    layout = _layout(number, header, rows[len(further) :], 0, warnings)
+    return dataclasses.replace(layout, declared_labels=_orange_labels(further))
 
-    header = _fitted_header(number, _uncommented(first), profile) if verdict.is_header else None
-    width = profile.width if header is None else len(header)
+
+def _layout(
+    number: int, header: list[str] | None, rows: list[TextRow], width: int, warnings: list[Notice]
+) -> Layout:
+    width = width if header is None else len(header)
     sample = [cells[:width] for _, cells in rows if len(cells) >= width] or [[""] * width]
-    return Layout(header, number - 1, rows[0][0], sample, _warnings(number, verdict, head[:start]))
+    return Layout(header, number - 1, rows[0][0], sample, warnings)
+
+
+def _names_rows_as_columns(head: list[TextRow]) -> bool:
+    """Names that run both across and down may be anything, even numbers, as may those of a square of data."""
+    (_, first), *rows = head
+    down = [cells[0] for _, cells in rows]
+    if len(down) < 2 or len(set(down)) < len(down):
+        return False
+    if len(first) == len(rows[0][1]) - 1:
+        return are_same_names(first, down)
+    return not NUMBER.fullmatch(first[0]) and are_same_names(first[1:], down)
+
+
+def _count_further_headers(header: list[str], rows: list[TextRow], profile: DataProfile) -> int:
+    """Count the rows of units, types or further names between the header and the data."""
+    leading = [cells for _, cells in rows[: min(MAX_HEADER_ROWS, len(rows)) - 1]]
+    count = len(list(takewhile(profile.continues_header, leading)))
+    if count == 0 or count == len(leading):
+        return count
+    last = leading[count]
+    is_roles = set(leading[0]) <= ORANGE_TYPES and set(last) <= ORANGE_ROLES
+    # Below several levels of names, pandas gives the index's own name a row to itself.
+    is_index_name = len(set(header)) < len(header) and filled_length(last) == 1
+    return count + (is_roles or is_index_name)
+
+
+def _orange_labels(further: list[list[str]]) -> set[int]:
+    if not further or not set(further[0]) <= ORANGE_TYPES or ORANGE_NUMBERS.isdisjoint(further[0]):
+        return set()
+    types, *roles = further
+    discrete = {position for position, name in enumerate(types) if name and name not in ORANGE_NUMBERS}
+    return discrete | {position for row in roles for position, role in enumerate(row) if role}
 
 
 def _table_start(head: list[TextRow], profile: DataProfile) -> int:
@@ -77,10 +145,11 @@ def _gives_way(number: int, cells: list[str], below: list[TextRow], profile: Dat
     next_number, next_cells = below[0]
     if _is_comment(cells, profile) and _is_comment(next_cells, profile):
         return True
+    if profile.is_like_the_rows(next_cells) and not _is_comment(cells, profile):
+        return False
     set_apart = _is_comment(cells, profile) or next_number > number + 1
-    if (set_apart or _count_names(next_cells) > _count_names(cells)) and profile.judge(
-        next_cells
-    ) is Verdict.HEADER:
+    has_fewer_names = _count_names(cells) < _count_names(next_cells)
+    if (set_apart or has_fewer_names) and profile.judge(next_cells) is Verdict.HEADER:
         return True
     longer = [later for _, later in below if filled_length(later) > filled_length(cells)]
     return any(profile.judge(later) is Verdict.HEADER for later in longer)

@@ -5,12 +5,29 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import pairwise
 
-from tsne_formats.columns.cells import AMOUNT, INTEGER, Kind, kind_of_cell, kind_of_column
+import numpy as np
+
+from tsne_formats.columns.cells import (
+    AMOUNT,
+    INTEGER,
+    NUMBER,
+    Kind,
+    counts_rows,
+    kind_of_cell,
+    kind_of_column,
+)
 from tsne_formats.columns.names import names_its_column
 from tsne_formats.readers.rows import check_width
-from tsne_formats.readers.text.dialect import usual_length
+from tsne_formats.readers.text.sniffing import count_numbers, usual_length
 
 FRACTION = re.compile(r"\W{0,2}\d+[.,]\d.*")  # starts as a number, however it goes on
+DIGITS = re.compile(r"\d+")
+YEARS = frozenset(range(1800, 2101))
+LONG_AXIS = 8  # so many even steps do not happen by chance
+LARGE_AXIS = 100  # a row of smaller numbers, such as 1, 2, 3, is too likely to be data
+STEP_ROUNDING = 0.05  # instruments print an even axis with few digits
+MOSTLY = 0.8  # of measured values, one in ten may well be whole
+MIN_ROWS_TO_STAND_OUT = 5
 MAX_ROWS_JUDGED = 50  # enough for a majority, and quick on a wide table
 
 
@@ -40,6 +57,8 @@ class DataProfile:
         kinds = map(kind_of_column, zip(*self.rows, strict=True))
         self.numeric = [position for position, kind in enumerate(kinds) if kind in (Kind.NUMBER, Kind.FLAG)]
         self._have_units = {p for p in self.numeric if any(AMOUNT.fullmatch(row[p]) for row in self.rows)}
+        others = set(range(self.length)) - set(self.numeric)
+        self._have_vectors = [p for p in others if any(count_numbers(row[p]) > 1 for row in self.rows[:2])]
         firsts = {cells[0] for cells in rows}
         self.may_have_row_names = len(firsts) == len(rows) and not any(map(FRACTION.fullmatch, firsts))
 
@@ -56,7 +75,7 @@ class DataProfile:
         return self._in_numeric_columns(cells, Kind.NUMBER, Kind.FLAG)
 
     def judge(self, cells: list[str]) -> Verdict:
-        if not self.spans(cells):
+        if not self.spans(cells) or self._has_a_vector(cells):
             return Verdict.NOT_HEADER
         is_short = len(cells) == self.width - 1
         aligned = ["", *cells] if is_short else cells
@@ -65,6 +84,42 @@ class DataProfile:
             return Verdict.NOT_HEADER if is_short else self._judge_numbered(cells, numbers, words)
         n_damaged = sum(bool(FRACTION.fullmatch(word)) for word in words if not AMOUNT.fullmatch(word))
         return Verdict.HEADER if len(words) > 2 * n_damaged or not self.numeric else Verdict.NOT_HEADER
+
+    def _has_a_vector(self, cells: list[str]) -> bool:
+        return any(
+            count_numbers(cells[position]) > 1 for position in self._have_vectors if position < len(cells)
+        )
+
+    def continues_header(self, cells: list[str]) -> bool:
+        """Whether a row below the header is more of it, and not a row of data with words for its numbers."""
+        if len(cells) < self.width or NUMBER.fullmatch(cells[0]):
+            return False
+        if self.is_like_the_rows(cells) or self._has_a_vector(cells):
+            return False
+        if self._numbers_levels(cells):
+            return True
+        words = self._in_numeric_columns(cells, Kind.TEXT)
+        is_damaged = any(map(FRACTION.fullmatch, words))
+        return not self.numbers(cells) and not is_damaged and 2 * len(words) >= max(2, len(self.numeric))
+
+    def is_like_the_rows(self, cells: list[str]) -> bool:
+        """Whether one of its words is, but for its digits, a word that the rows have in that column."""
+        return any(
+            cell
+            and DIGITS.sub("0", cell) in {DIGITS.sub("0", row[position]) for row in self.rows if row != cells}
+            for position, cell in enumerate(cells[: self.width])
+            if position not in self.numeric
+        )
+
+    def _numbers_levels(self, cells: list[str]) -> bool:
+        """Whether the row has a word above the row numbers, and whole numbers above fractions."""
+        rows = [row for row in self.rows if INTEGER.fullmatch(row[0])]
+        has_word = 0 in self.numeric and cells[0].isidentifier() and kind_of_cell(cells[0]) is Kind.TEXT
+        is_whole = all(map(INTEGER.fullmatch, self.numbers(cells)))
+        return has_word and is_whole and counts_rows([row[0] for row in rows]) and self._has_fractions(rows)
+
+    def _has_fractions(self, rows: list[list[str]]) -> bool:
+        return not all(INTEGER.fullmatch(cell) for row in rows for cell in self.numbers(row))
 
     def _judge_numbered(self, cells: list[str], numbers: list[str], words: list[str]) -> Verdict:
         """Judge a row with numbers above the numbers: pandas' positions, years or wavelengths, or data."""
@@ -76,14 +131,42 @@ class DataProfile:
         over_an_index = cells[0] == "" and all(row[0] for row in self.rows)
         if _is_series(numbers) and (names_a_column or (over_an_index and numbers[0] == "0")):
             return Verdict.HEADER
-        if names_a_column or (is_series and over_an_index) or (is_whole and len(words) > len(numbers)):
+        if (verdict := self._judge_as_axis(cells)) is not None:
+            return verdict
+        is_mostly_words = len(words) > len(numbers) and (is_whole or over_an_index)
+        if names_a_column or (is_series and over_an_index) or is_mostly_words:
             return Verdict.PROBABLY_HEADER
-        if is_series and numbers[:2] == ["0", "1"]:
-            if len(numbers) >= 8:
-                return Verdict.HEADER
-            if not all(INTEGER.fullmatch(cell) for row in self.rows for cell in self.numbers(row)):
-                return Verdict.PROBABLY_HEADER
+        if self._numbers_levels(cells):
+            return Verdict.PROBABLY_HEADER
+        if is_series and numbers[:2] == ["0", "1"] and self._has_fractions(self.rows):
+            return Verdict.PROBABLY_HEADER
         return Verdict.PROBABLY_NOT if is_series and len(numbers) >= 4 else Verdict.NOT_HEADER
+
+    def _judge_as_axis(self, cells: list[str]) -> Verdict | None:
+        """Years, wavelengths and times run one way, in even steps or far from the values measured at them."""
+        positions = [p for p in self.numeric if p < len(cells) and NUMBER.fullmatch(cells[p])]
+        axis = np.array([_roughly(cells[position]) for position in positions])
+        if len(axis) < 2 or not _runs_one_way(axis):
+            return None
+        below = np.array([[_roughly(row[p]) for p in positions] for row in self.rows if row != cells])
+        if not len(below):
+            return None
+        is_even = len(axis) > 2 and _has_even_steps(axis) and not any(map(_has_even_steps, below))
+        if (_are_years(axis) and not any(map(_are_years, below))) or (is_even and len(axis) >= LONG_AXIS):
+            return Verdict.HEADER if len(axis) > 2 else Verdict.PROBABLY_HEADER
+        low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+        with np.errstate(all="ignore"):
+            is_apart = ((axis < 2 * low - high) | (axis > 2 * high - low)).all() and np.abs(
+                axis
+            ).max() >= LARGE_AXIS
+        if is_even and is_apart:
+            return Verdict.HEADER
+        if len(axis) < 3 or 2 * sum(map(_runs_one_way, below)) >= len(below):
+            return None
+        with np.errstate(all="ignore"):
+            is_alone_whole = (axis % 1 == 0).all() and (below % 1 > 0).mean() > MOSTLY
+        stands_out = (is_apart or is_alone_whole) and len(below) >= MIN_ROWS_TO_STAND_OUT
+        return Verdict.PROBABLY_HEADER if stands_out or len(axis) >= 2 * LONG_AXIS else None
 
     def _in_numeric_columns(self, cells: list[str], *kinds: Kind) -> list[str]:
         """Return those of the row's cells that stand above numbers and are of these kinds."""
@@ -103,6 +186,28 @@ def filled_length(cells: Sequence[str]) -> int:
 
 def _is_value(cell: str) -> bool:
     return kind_of_cell(cell) in (Kind.NUMBER, Kind.FLAG)
+
+
+def _roughly(cell: str) -> float:
+    """Return the cell's value before the decimal mark is known, or NaN."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
+def _runs_one_way(values: np.ndarray) -> bool:
+    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
+
+
+def _has_even_steps(values: np.ndarray) -> bool:
+    with np.errstate(all="ignore"):
+        steps = np.diff(values)
+        return _runs_one_way(values) and bool(np.ptp(steps) <= STEP_ROUNDING * abs(steps[0]))
+
+
+def _are_years(values: np.ndarray) -> bool:
+    return all(value in YEARS for value in values.tolist())
 
 
 def _is_series(numbers: list[str]) -> bool:

@@ -1,6 +1,6 @@
 // Colour rows by a column, by the same rules as the service's plots.
 
-import { classColors, classColumnPattern, noValueColor } from "../parts/shared.js";
+import { classColors, noValueColor } from "../parts/shared.js";
 
 const VIRIDIS = [
   [68, 1, 84],
@@ -22,19 +22,8 @@ export const isNumeric = ({ values }) =>
   values.some((value) => value !== null) &&
   values.every((value) => value === null || typeof value === "number");
 
-/** Return "classes" or "numbers". */
-export function naturalKind(column) {
-  if (column.isScore) return "numbers";
-  if (!isNumeric(column)) return "classes";
-  const distinct = new Set(column.values);
-  distinct.delete(null);
-  const namesClasses =
-    new RegExp(classColumnPattern, "i").test(column.name) && [...distinct].every(Number.isInteger);
-  return distinct.size <= classColors.length || namesClasses ? "classes" : "numbers";
-}
-
 /** Return `colorOf(row)` and `isShown(row)`, with `classes` or a `scale` for the legend. */
-export function colorBy(column, kind = column && naturalKind(column)) {
+export function colorBy(column, kind = column?.kind) {
   if (!column) return { colorOf: () => classColors[0], isShown: () => true };
   return kind === "classes" ? byClass(column) : byNumber(column);
 }

@@ -1,6 +1,6 @@
 // The choice of what to colour by, and the legend, in which classes can be hidden.
 
-import { colorBy, inOrder, isNumeric, naturalKind } from "./colors.js";
+import { colorBy, inOrder, isNumeric } from "./colors.js";
 import { element } from "../parts/dom.js";
 import { classColors } from "../parts/shared.js";
 import { cell, count } from "../parts/words.js";
@@ -21,7 +21,7 @@ export class Legend {
     ];
     const select = $("#color");
     select.replaceChildren(...choices.map(({ title }) => new Option(title)));
-    select.selectedIndex = points.defaultColumn ? 0 : choices.length - 1;
+    select.selectedIndex = choices.findIndex(({ column }) => column === points.defaultColumn);
     select.onchange = () => {
       this.#choose(choices[select.selectedIndex]);
       onChange();
@@ -77,7 +77,7 @@ export class Legend {
 
 /** A label of numbers may name classes or lie on a scale, so it is offered both ways. */
 function choicesFor(column) {
-  const kind = naturalKind(column);
+  const { kind } = column;
   const other = kind === "classes" ? "numbers" : "classes";
   const natural = { column, kind, title: column.title };
   if (column.isScore || !isNumeric(column)) return [natural];

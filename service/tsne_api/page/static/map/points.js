@@ -1,11 +1,15 @@
 // A result as columns. The job's own rows come first; for placed rows, those of their map follow.
 
+import { isNumeric } from "./colors.js";
 import { cell } from "../parts/words.js";
 
 const SCORE_TITLES = { point_quality: "Neighbours kept", novelty: "Strangeness" };
 
+const isFraction = (value) => typeof value === "number" && !Number.isInteger(value);
+
 export class Points {
-  constructor(result, backdrop = { embedding: [], labels: {} }) {
+  /** `input` is the job's, which says how its labels colour the map. */
+  constructor(input, result, backdrop = { embedding: [], labels: {} }) {
     this.ownSize = result.embedding.length;
     this.size = this.ownSize + backdrop.embedding.length;
     const joined = (pick) =>
@@ -19,15 +23,20 @@ export class Points {
     this.hasIds = Boolean(result.ids);
     this.ids = joined((part) => part.ids);
     this.isOutlier = result.is_outlier ?? null;
-    this.labels = [...labelNames].map((name) => ({
-      name,
-      title: name,
-      values: joined((part) => part.labels[name]),
-    }));
+    this.labels = [...labelNames].map((name) => {
+      const values = joined((part) => part.labels[name]);
+      const isScale = input.scale_columns?.includes(name) ?? values.some(isFraction);
+      const kind = isScale && isNumeric({ values }) ? "numbers" : "classes";
+      return { name, title: name, values, kind };
+    });
     this.scores = Object.entries(SCORE_TITLES)
       .filter(([name]) => result[name])
-      .map(([name, title]) => ({ name, title, values: joined((part) => part[name]), isScore: true }));
-    this.defaultColumn = this.labels[0] ?? null;
+      .map(([name, title]) => {
+        return { name, title, values: joined((part) => part[name]), kind: "numbers", isScore: true };
+      });
+    // Jobs that were stored by version 0.1 say nothing of colour.
+    const colorColumn = "color_column" in input ? input.color_column : this.labels[0]?.name;
+    this.defaultColumn = this.labels.find(({ name }) => name === colorColumn);
     /** Rows that have a place, shuffled: any first part is a fair sample, and no class covers another. */
     this.order = shuffledRows(this.size).filter((row) => !Number.isNaN(this.map[0][row]));
   }

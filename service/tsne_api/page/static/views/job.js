@@ -67,12 +67,15 @@ function showEnding($, job) {
 async function loadPoints(job, signal) {
   const resultOf = (id, query) => fetchJson(jobPath(id, "/result"), { query, signal });
   const include = algorithms[job.params.algorithm].is_linear ? "point_quality" : "point_quality,pca";
-  if (job.kind === "fit") return new Points(await resultOf(job.id, { include }));
-  const map = resultOf(job.parent_id).catch((error) => {
+  if (job.kind === "fit") return new Points(job.input, await resultOf(job.id, { include }));
+  const parent = Promise.all([fetchJson(jobPath(job.parent_id), { signal }), resultOf(job.parent_id)]);
+  const orphaned = (error) => {
     // Placed rows outlive their map.
     if (error.status !== 404) throw error;
-  });
-  return new Points(...(await Promise.all([resultOf(job.id), map])));
+    return [];
+  };
+  const [placed, [map, backdrop]] = await Promise.all([resultOf(job.id), parent.catch(orphaned)]);
+  return new Points(map?.input.label_columns.length ? map.input : job.input, placed, backdrop);
 }
 
 function offerAnotherRun($, job) {

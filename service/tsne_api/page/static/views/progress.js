@@ -63,7 +63,7 @@ async function drawPreview($, job, scatter, signal) {
     if (error.status !== 409) throw error;
   });
   if (!preview?.embedding.length) return;
-  const points = new Points(preview);
+  const points = new Points(job.input, preview);
   const { colorOf } = colorBy(points.defaultColumn);
   $("#footnote").textContent =
     points.size < job.input.n_rows

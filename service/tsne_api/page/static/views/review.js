@@ -94,5 +94,7 @@ function describeDialect(input) {
     typeof input.header === "boolean" && (input.header ? "with a header" : "no header"),
     input.skip_rows && `${counted(input.skip_rows, "line")} skipped`,
     input.transpose && "transposed",
+    input.distances && "read as distances",
+    input.metadata_match && `metadata matched by ${input.metadata_match.metadata_column ?? "position"}`,
   );
 }

@@ -35,6 +35,11 @@ class Draft:
             name += "_"
         self.labels[name] = cells if decimal is None else to_labels(cells, decimal)
 
+    def remove_feature(self, position: int) -> None:
+        self.matrix = np.delete(self.matrix, position, axis=1)
+        if self.feature_names is not None:
+            del self.feature_names[position]
+
     def attach(self, attributes: RowAttributes, options: ReadOptions) -> None:
         """Take the attributes as labels, and their ids if they were asked for or there are no others."""
         self._check_lengths(attributes)

@@ -14,17 +14,42 @@ Refusal = Callable[[int, int, float], InputError]
 
 
 def handle_missing(matrix: Matrix, policy: str, refusal: Refusal) -> tuple[Matrix, list[int], int]:
-    """Return a finite matrix, the rows dropped from it, and the number of values that were missing."""
+    """Return the matrix, the rows dropped from it, and the number of values that were missing.
+
+    The policy is a value of `missing`, or `keep`, which leaves the gaps for `with_means_of` to fill.
+    """
     if matrix.dtype.kind != "f":
         return matrix, [], 0
     gaps = _gaps_by_row(matrix, policy, refusal)
     if not gaps.any():
         return matrix, [], 0
+    if policy == "keep":
+        return matrix, [], int(gaps.sum())
     if policy == "mean":
         return _filled(matrix, refusal), [], int(gaps.sum())
     if gaps.all():
         raise invalid("Every row has a missing value. Use missing=mean, or exclude_columns for the emptiest.")
     return matrix[np.flatnonzero(gaps == 0)], np.flatnonzero(gaps).tolist(), int(gaps.sum())
+
+
+def with_means_of(reference: Matrix, matrix: Matrix) -> Matrix:
+    """Fill the matrix's gaps with the means of the reference's columns."""
+    filled = matrix.copy()
+    values, gaps, columns = _gaps(filled)
+    values[gaps] = (reference.sum(axis=0, dtype=np.float64) / reference.shape[0])[columns]
+    return filled
+
+
+def has_gaps(matrix: Matrix) -> bool:
+    return bool(np.isnan(matrix if isinstance(matrix, np.ndarray) else matrix.data).any())
+
+
+def _gaps(matrix: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the stored values, a mask of the missing ones, and the column of each of those."""
+    dense = isinstance(matrix, np.ndarray)
+    values = matrix if dense else matrix.data
+    gaps = np.isnan(values)
+    return values, gaps, np.nonzero(gaps)[1] if dense else matrix.indices[gaps]
 
 
 def _gaps_by_row(matrix: Matrix, policy: str, refusal: Refusal) -> np.ndarray:
@@ -56,10 +81,7 @@ def _not_finite(block: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _filled(matrix: Matrix, refusal: Refusal) -> Matrix:
     filled = matrix.copy()
-    dense = isinstance(matrix, np.ndarray)
-    values = filled if dense else filled.data
-    absent = np.isnan(values)
-    columns = np.nonzero(absent)[1] if dense else filled.indices[absent]
+    values, absent, columns = _gaps(filled)
     n_present = matrix.shape[0] - np.bincount(columns, minlength=matrix.shape[1])
     if not n_present.all():
         raise refusal(0, int(n_present.argmin()), np.nan)

@@ -10,23 +10,22 @@ from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import to_cell
 from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
-from tsne_formats.refusals import listing, no_such_matrix, quoted, unreadable
+from tsne_formats.refusals import invalid, listing, no_such_matrix, quoted, unreadable
 from tsne_formats.source import Source
 from tsne_formats.table import Cell
 
 MATRIX_GROUPS = ("layers", "obsm", "obsp")
+PLUGINS = {32001: "blosc", 32004: "lz4", 32015: "zstd", 32026: "blosc2"}  # by their registered numbers
 PYTHON_CELL_BYTES = 32  # a list's pointer and the smallest object
 
 
-def read(source: Source, options: ReadOptions) -> Frame:
+def read(source: Source, options: ReadOptions, input_format: str) -> Frame:
     with source.open() as stream, h5py.File(stream) as file:
         _refuse_outside_links(file)
+        _refuse_other_layouts(file, options)
         path = _choose(_matrices(file), options.matrix)
         reader = _Reader(source)
-        matrix = reader.matrix(file[path])
-        variables = file.get("raw/var" if path == "raw/X" else "var")
-        named = variables is not None and not path.startswith(("obsm/", "obsp/"))
-        names = reader.index(variables) if named else None
+        matrix, names = reader.named_matrix(file, path)
         attributes, unread = reader.table(file["obs"]) if "obs" in file else (RowAttributes({}), [])
     notice = Notice(
         "labels_left_out", f"These columns of obs are of a kind that is not read: {listing(unread)}."
@@ -47,22 +46,46 @@ def _refuse_outside_links(file: h5py.File) -> None:
             )
 
 
+def _refuse_other_layouts(file: h5py.File, options: ReadOptions) -> None:
+    """Both keep a row for each gene, and their cells' names where this reader does not look."""
+    advice = "Convert it to .h5ad, with scanpy.{}(path).write_h5ad(...)."
+    if any(
+        isinstance(node, h5py.Group) and "barcodes" in node and "indptr" in node for node in file.values()
+    ):
+        raise unreadable(f"The file is Cell Ranger's HDF5. {advice.format('read_10x_h5')}")
+    if "col_attrs" in file and "matrix" in file and not (options.matrix and options.transpose):
+        raise unreadable(f"The file is loom. {advice.format('read_loom')}")
+
+
+def _refuse_missing_filters(dataset: h5py.Dataset) -> None:
+    properties = dataset.id.get_create_plist()
+    for code, _, _, name in map(properties.get_filter, range(properties.get_nfilters())):
+        if not h5py.h5z.filter_avail(code):
+            plugin = PLUGINS.get(code) or to_cell(name) or code
+            raise unreadable(
+                f"{quoted(dataset.name)} is compressed with {quoted(plugin)}, a plugin that HDF5 does not "
+                "include. Write the file again with compression='gzip'."
+            )
+
+
 def _matrices(file: h5py.File) -> list[str]:
     groups = [name for name in MATRIX_GROUPS if isinstance(file.get(name), h5py.Group)]
     paths = [*file, "raw/X", *(f"{group}/{name}" for group in groups for name in file[group])]
-    return [path for path in paths if _is_matrix(file.get(path))]
+    # Before version 0.7, obsm was one dataset of records, with a field for each matrix.
+    records = file["obsm"].dtype.names or () if isinstance(file.get("obsm"), h5py.Dataset) else ()
+    return [path for path in paths if _is_matrix(file.get(path))] + [f"obsm/{name}" for name in records]
 
 
 def _is_matrix(node: Any) -> bool:
-    return (
-        node.ndim == 2
-        if isinstance(node, h5py.Dataset)
-        else isinstance(node, h5py.Group) and "indptr" in node
-    )
+    if isinstance(node, h5py.Group):
+        return "indptr" in node or (node.name.startswith("/obsm/") and "column-order" in node.attrs)
+    return isinstance(node, h5py.Dataset) and node.ndim == 2
 
 
 def _choose(paths: list[str], wanted: str | None) -> str:
     if wanted is None and "X" not in paths:
+        if not paths:
+            raise unreadable("The file is HDF5, but has no matrix at its top level. Save the matrix as .npy.")
         raise InputError(f"The file has no X. Set matrix to one of: {listing(paths)}.", field="matrix")
     name = (wanted or "X").strip("/")
     matches = [name] if name in paths else [path for path in paths if path.partition("/")[2] == name]
@@ -81,12 +104,37 @@ class _Reader:
     def array(self, dataset: h5py.Dataset, item_bytes: int = 0) -> np.ndarray:
         self.n_bytes += dataset.size * max(item_bytes, dataset.dtype.itemsize)
         self.source.allow(self.n_bytes, f"{quoted(dataset.name)}, of shape {dataset.shape},")
+        _refuse_missing_filters(dataset)
         return dataset[()]
 
-    def matrix(self, node: Any) -> Matrix:
+    def named_matrix(self, file: h5py.File, path: str) -> tuple[Matrix, list[str] | None]:
+        """Return the matrix, and its columns' names if it has any."""
+        group, _, name = path.partition("/")
+        if name and isinstance(file[group], h5py.Dataset):
+            return self.array(file[group])[name], None
+        node = file[path]
+        if "column-order" in node.attrs:
+            return self._data_frame(node)
+        variables = file.get("raw/var" if path == "raw/X" else "var")
+        is_of_variables = variables is not None and group not in ("obsm", "obsp")
+        return self._matrix(node), self.index(variables) if is_of_variables else None
+
+    def _data_frame(self, frame: h5py.Group) -> tuple[Matrix, list[str]]:
+        names = [str(to_cell(name)) for name in frame.attrs["column-order"]]
+        numeric = [
+            name
+            for name in names
+            if isinstance(frame[name], h5py.Dataset) and frame[name].dtype.kind in "biuf"
+        ]
+        if numeric != names:
+            others = [name for name in names if name not in numeric]
+            raise invalid(f"{quoted(frame.name)} has columns that are not plain numbers: {listing(others)}.")
+        return np.column_stack([self.array(frame[name]) for name in names]), names
+
+    def _matrix(self, node: Any) -> Matrix:
         if isinstance(node, h5py.Dataset):
             return self._dense(node)
-        from tsne_formats.readers.sparse import from_compressed
+        from tsne_formats.readers.arrays.sparse import from_compressed
 
         layout = str(to_cell(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format"))))
         if not layout.startswith(("csr", "csc")):

@@ -7,18 +7,21 @@ from typing import IO
 
 import numpy as np
 
+from tsne_base.errors import Notice
 from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import to_cell
-from tsne_formats.columns.roles import best_id_name
-from tsne_formats.frame import Frame, MatrixGrid, RowAttributes
+from tsne_formats.frame import Frame, MatrixGrid
 from tsne_formats.options import ReadOptions
-from tsne_formats.readers.choice import choose_matrix
-from tsne_formats.refusals import invalid, listing, quoted, unreadable
+from tsne_formats.readers.arrays.named import frame_of_arrays
+from tsne_formats.refusals import listing, quoted, unreadable
 from tsne_formats.source import Source, size_of
 
+Header = tuple[tuple[int, ...], bool, np.dtype]  # the shape, whether the order is Fortran's, and the type
+PICKLED = "The array holds pickled objects, which are never loaded. Save it as numbers, with numpy.stack."
 
-def read(source: Source, options: ReadOptions) -> Frame:
-    if options.input_format == "npz":
+
+def read(source: Source, options: ReadOptions, input_format: str) -> Frame:
+    if input_format == "npz":
         return _read_npz(source, options)
     return Frame(MatrixGrid(_mapped(source, 0, size_of(source.content))))
 
@@ -29,6 +32,8 @@ def _mapped(source: Source, start: int, end: int) -> np.ndarray:
         file.seek(start)
         shape, fortran_order, dtype = _header(file, source)
         offset = file.tell()
+    if dtype.hasobject:
+        raise unreadable(PICKLED)
     n_bytes, n_present = math.prod(shape) * dtype.itemsize, end - offset
     if n_present != n_bytes:
         raise unreadable(
@@ -37,14 +42,10 @@ def _mapped(source: Source, start: int, end: int) -> np.ndarray:
     return source.view(offset, shape, dtype, fortran_order)
 
 
-def _header(file: IO[bytes], source: Source) -> tuple[tuple[int, ...], bool, np.dtype]:
+def _header(file: IO[bytes], source: Source) -> Header:
     major, _ = np.lib.format.read_magic(file)
     parse = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
     shape, fortran_order, dtype = parse(file)
-    if dtype.hasobject:
-        raise unreadable(
-            "The array holds pickled objects, which are never loaded. Save it as numbers or as str."
-        )
     source.allow(
         math.prod(max(1, length) for length in shape) * max(1, dtype.itemsize), f"An array of shape {shape}"
     )
@@ -57,9 +58,9 @@ def _read_npz(source: Source, options: ReadOptions) -> Frame:
     }
     with source.open() as file, zipfile.ZipFile(file) as archive:
 
-        def shape_of(name: str) -> tuple[int, ...]:
+        def header_of(name: str) -> Header:
             with archive.open(members[name]) as member:
-                return _header(member, source)[0]
+                return _header(member, source)
 
         def load(name: str) -> np.ndarray:
             with archive.open(members[name]) as member:
@@ -68,16 +69,20 @@ def _read_npz(source: Source, options: ReadOptions) -> Frame:
                 # Opening a member leaves the archive's file at the member's first byte.
                 return _stored_member(source, file.tell(), entry)
 
-        shapes = {name: shape_of(name) for name in members}
+        headers = {name: header_of(name) for name in members}
+        shapes = {name: shape for name, (shape, _, dtype) in headers.items() if not dtype.hasobject}
+        pickled = [name for name in headers if name not in shapes]
+        if options.matrix in pickled or (pickled and not any(len(shape) > 1 for shape in shapes.values())):
+            raise unreadable(PICKLED)
         if {"format", "shape", "data"} <= shapes.keys() and options.matrix is None:
             return Frame(MatrixGrid(_sparse({name: load(name) for name in shapes}, source)))
-        name = choose_matrix([name for name, shape in shapes.items() if len(shape) == 2], options.matrix)
-        if name is None:
-            raise invalid(f"The file has no array of two dimensions. It has {listing(shapes)}.")
-        grid = MatrixGrid(load(name))
-        beside = [other for other, shape in shapes.items() if shape == shapes[name][:1]]
-        columns = {other: list(map(to_cell, load(other).tolist())) for other in beside}
-    return Frame(grid, RowAttributes(columns, best_id_name(columns)), {"matrix": name})
+        frame = frame_of_arrays(shapes, load, options.matrix)
+    if pickled:
+        message = (
+            f"These arrays are pickled, and were left out: {listing(pickled)}. Save them with astype(str)."
+        )
+        frame.warnings.append(Notice("labels_left_out", message))
+    return frame
 
 
 def _stored_member(source: Source, start: int, entry: zipfile.ZipInfo) -> np.ndarray:
@@ -87,7 +92,7 @@ def _stored_member(source: Source, start: int, entry: zipfile.ZipInfo) -> np.nda
 
 
 def _sparse(arrays: dict[str, np.ndarray], source: Source) -> Matrix:
-    from tsne_formats.readers import sparse
+    from tsne_formats.readers.arrays import sparse
 
     layout, shape = to_cell(arrays["format"].item()), arrays["shape"].tolist()
     if layout in ("csr", "csc"):

@@ -8,37 +8,46 @@ import numpy as np
 
 from tsne_base.errors import InputError, Notice
 from tsne_base.matrices import Matrix
+from tsne_formats.assembly.distances import arrange_distances, make_square, square_roles
+from tsne_formats.assembly.draft import Draft
+from tsne_formats.assembly.join import join
+from tsne_formats.assembly.metadata import Metadata
+from tsne_formats.assembly.missing import handle_missing
+from tsne_formats.assembly.totals import without_totals
 from tsne_formats.columns.cells import Kind
-from tsne_formats.columns.draft import Draft
-from tsne_formats.columns.metadata import Metadata, in_order_of
-from tsne_formats.columns.missing import handle_missing
+from tsne_formats.columns.coloring import default_color_column, lies_on_a_scale
+from tsne_formats.columns.kinds import refine_kinds
 from tsne_formats.columns.roles import Role, Roles, assign_roles, without_names
-from tsne_formats.columns.schema import Schema
-from tsne_formats.columns.totals import without_totals
 from tsne_formats.columns.warnings import column_warnings
-from tsne_formats.frame import Columns, Frame, Grid
+from tsne_formats.context import PRECOMPUTED, Context
+from tsne_formats.frame import Columns, Frame, Grid, MatrixGrid
 from tsne_formats.options import ReadOptions
-from tsne_formats.refusals import invalid, listing, no_rows, quoted
+from tsne_formats.refusals import invalid, listing, no_rows, not_a_matrix, quoted
 from tsne_formats.table import Annotations, Table
 
 MAX_LISTED = 1000  # the description is part of every answer about the job, so it stays small
 
 
-def assemble(frame: Frame, options: ReadOptions, metadata: Metadata | None, schema: Schema | None) -> Table:
-    grid = frame.grid
-    attribute_names = {*frame.attributes.columns, *(metadata.names() if metadata else ())} - {
-        *(grid.names or ())
-    }
-    inherited = schema.roles(grid, options) if schema else {}
-    draft, features = _read_grid(grid, without_names(options, attribute_names), inherited)
+def assemble(frame: Frame, options: ReadOptions, metadata: Metadata | None, context: Context) -> Table:
+    grid, schema = frame.grid, context.schema
+    if isinstance(grid, MatrixGrid) and grid.is_flat and context.metric != PRECOMPUTED:
+        raise not_a_matrix(grid.matrix.shape[:1])
+    attribute_names = {*frame.attributes.columns, *(metadata.names() if metadata else ())}
+    grid_options = without_names(options, attribute_names - {*(grid.names or ())})
+    inherited = schema.roles(grid, options) if schema else square_roles(frame, options, context.metric)
+    draft, features = _read_grid(grid, grid_options, inherited)
+    if context.metric == PRECOMPUTED:
+        make_square(draft)
     draft.attach(frame.attributes, options)
     if options.transpose:
         draft = draft.transposed()
-    if metadata is not None:
-        draft.attach(in_order_of(draft.ids, metadata.attributes(draft.matrix.shape[0])), options)
+    are_distances = schema is None and arrange_distances(draft, context.metric)
+    match = None if metadata is None else join(draft, metadata, options)
 
+    # New rows keep their gaps for now. Their own means would make each row's place depend on the others.
+    policy = "keep" if schema and options.missing == "mean" else options.missing
     refusal = partial(_bad_value, grid, features, options)
-    matrix, dropped, n_missing = handle_missing(draft.matrix, options.missing, refusal)
+    matrix, dropped, n_missing = handle_missing(draft.matrix, policy, refusal)
     annotations = Annotations(draft.ids, draft.labels, draft.feature_names, dropped)
     warnings = [
         *frame.warnings,
@@ -46,13 +55,15 @@ def assemble(frame: Frame, options: ReadOptions, metadata: Metadata | None, sche
         *_repeated_ids(draft),
         *_missing_warnings(n_missing, dropped),
     ]
-    asked = {
+    outcome = {
         "transpose": options.transpose,
         "missing": options.missing,
+        "distances": are_distances,
         "has_metadata": metadata is not None,
+        "metadata_match": match,
         "given": options.given(),
     }
-    return Table(matrix, annotations, _describe(draft, dropped) | frame.description | asked, warnings)
+    return Table(matrix, annotations, _describe(draft, dropped) | frame.description | outcome, warnings)
 
 
 def _read_by_roles(
@@ -63,6 +74,8 @@ def _read_by_roles(
     matrix, cells = _read(grid, roles)
     first_kinds = dict(grid.kinds)
     grid.infer_kinds(cells)
+    if grid.kinds != first_kinds:
+        refine_kinds(grid, cells)
     if grid.kinds == first_kinds or (revised := assign_roles(grid, options, inherited)) == roles:
         return roles, matrix, cells
     del matrix
@@ -76,9 +89,8 @@ def _read_grid(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> 
     if matrix.shape[0] == 0:
         raise no_rows()
     if len(features) == 0:
-        found = f" Its columns are {listing(map(grid.name, range(grid.width)))}." if grid.width else ""
-        raise invalid(f"The data has no column of numbers to use as a feature.{found} Name them in columns.")
-    warnings = column_warnings(grid, roles, cells, options)
+        raise _no_features(grid)
+    warnings = column_warnings(grid, roles, matrix, cells, options)
     if grid.decimal is not None:
         matrix, cells = without_totals(matrix, cells, warnings)
     draft = Draft(matrix, grid.names and [grid.names[position] for position in features], warnings=warnings)
@@ -88,6 +100,18 @@ def _read_grid(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> 
         draft.add_label(grid.name(position), cells[position], grid.decimal)
     draft.excluded = [grid.name(position) for position in roles.having(Role.EXCLUDED)]
     return draft, features
+
+
+def _no_features(grid: Grid) -> InputError:
+    numeric = [grid.name(p) for p, kind in grid.kinds.items() if kind not in (Kind.TEXT, Kind.EMPTY)]
+    detail = "The data has no column of numbers to use as a feature."
+    if numeric:
+        return invalid(
+            f"{detail} These are ids or labels, unless you name them in columns: {listing(numeric)}."
+        )
+    return invalid(
+        f"{detail} Its columns are {listing(map(grid.name, range(grid.width)))}." if grid.width else detail
+    )
 
 
 def _read(grid: Grid, roles: Roles) -> tuple[Matrix, Columns]:
@@ -104,14 +128,17 @@ def _bad_value(
     position = int(features[column])
     place, typed = grid.locate(row, position)
     if math.isinf(value):
-        problem = f"{quoted(value if typed is None else typed)} is not a finite number. Correct it,"
+        problem = f"{quoted(value if typed is None else typed)} is not a finite number. Correct it"
     elif options.missing == "mean":
-        problem = "the value is missing, as are all that would give its mean. Supply them,"
+        problem = "the value is missing, as are all that would give its mean. Supply them"
     else:
         shown = "NaN or null" if typed is None else quoted(typed)
-        problem = f"the value is missing ({shown}). Set missing to drop or mean,"
+        problem = f"the value is missing ({shown}). Set missing to drop or mean"
     name = grid.reference(position)
-    return invalid(f"{place}, column {quoted(name)}: {problem} or use exclude_columns.", row=row, column=name)
+    # Leaving out one place of every vector, or one of the rows to be mapped, would mend nothing.
+    can_exclude = bool(grid.kinds) and not options.transpose
+    ending = ", or use exclude_columns." if can_exclude else "."
+    return invalid(f"{place}, column {quoted(name)}: {problem}{ending}", row=row, column=name)
 
 
 def _repeated_ids(draft: Draft) -> list[Notice]:
@@ -137,6 +164,8 @@ def _describe(draft: Draft, dropped: list[int]) -> dict[str, Any]:
         "sparse": not isinstance(draft.matrix, np.ndarray),
         "id_column": draft.id_column,
         "label_columns": list(draft.labels),
+        "color_column": default_color_column(draft.labels),
+        "scale_columns": [name for name, cells in draft.labels.items() if lies_on_a_scale(name, cells)],
         "feature_columns": draft.feature_names and draft.feature_names[:MAX_LISTED],
         "excluded_columns": draft.excluded[:MAX_LISTED],
         "n_dropped_rows": len(dropped),

@@ -1,0 +1,1 @@
+"""Formats that hold whole matrices, and not tables of columns."""
