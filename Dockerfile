@@ -17,6 +17,8 @@ RUN pip install --no-cache-dir --no-deps .
 
 USER 1000
 WORKDIR /home/tsne
+# A volume that is mounted here takes its owner from this folder.
+RUN mkdir --mode 700 arrays
 # The kernels are compiled into the image. On another type of processor they compile once more, at start.
 ENV NUMBA_CACHE_DIR=/home/tsne/kernels
 RUN ["python", "-c", "from tsne_core.warmup import warm_up; warm_up()"]

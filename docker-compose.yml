@@ -40,11 +40,14 @@ services:
     command: [tsne, api]
     environment:
       TSNE_REDIS_URL: redis://redis:6379
+      TSNE_STORAGE_URL: file:///home/tsne/arrays
       TSNE_HOST: 0.0.0.0
       TSNE_API_KEYS: ${TSNE_API_KEYS:-}
       # Safe only because the port is published on loopback. Before publishing it further, set keys.
       TSNE_ALLOW_OPEN_ACCESS: "true"
       TSNE_ALLOWED_HOSTS: api
+    volumes:
+      - arrays:/home/tsne/arrays
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:
@@ -57,7 +60,9 @@ services:
     command: [tsne, worker]
     environment:
       TSNE_REDIS_URL: redis://redis:6379
+      TSNE_STORAGE_URL: file:///home/tsne/arrays
     volumes:
+      - arrays:/home/tsne/arrays
       - kernels:/home/tsne/kernels
     healthcheck:
       test: [CMD, tsne, worker, --check]
@@ -65,5 +70,6 @@ services:
       start_period: 10m
 
 volumes:
+  arrays:
   jobs:
   kernels:

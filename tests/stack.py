@@ -56,8 +56,8 @@ class Program:
         """Return the lines that are JSON, parsed. The last may be half written, and is left out."""
         return [json.loads(line) for line in self.output().split("\n")[:-1] if line.startswith("{")]
 
-    def wait_to_say(self, text):
-        wait_for(lambda: self.popen.poll() is not None or text in self.output(), START_SECONDS)
+    def wait_to_say(self, text, seconds=60):
+        wait_for(lambda: self.popen.poll() is not None or text in self.output(), seconds)
         assert text in self.output(), self.output()
 
     def family(self):
@@ -90,7 +90,7 @@ class Stack:
         self.workers = workers
         self.settings = {"port": free_port(), "data_dir": folder / "data", **settings}
         self.url = f"http://127.0.0.1:{self.settings['port']}"
-        self.redis_url = settings.get("redis_url", f"unix://{folder}/data/redis.sock")
+        self.redis_url = settings.get("redis_url", f"unix://{self.settings['data_dir']}/redis.sock")
         self.http = httpx.Client(base_url=self.url, timeout=70, trust_env=False)
         self.programs = []
 
@@ -106,7 +106,7 @@ class Stack:
 
     def start(self, *flags):
         self.up = self.run("up", "--workers", str(self.workers), *flags)
-        self.up.wait_to_say("Serving at")
+        self.up.wait_to_say("Serving at", START_SECONDS)
         return self
 
     def run(self, *arguments, **settings):
@@ -119,11 +119,11 @@ class Stack:
     def add_worker(self, lane, *, wait=True, **settings):
         worker = self.run("worker", "--lane", lane, **{"redis_url": self.redis_url, **settings})
         if wait:
-            worker.wait_to_say("Worker is warm")
+            worker.wait_to_say("Worker is warm", START_SECONDS)
         return worker
 
     def part(self, word):
-        """Return the supervisor's child whose command has the word: redis, api, small or large."""
+        """Return the supervisor's child whose command has the word: redis, api, or a lane."""
         for child in self.up.process.children():
             with suppress(psutil.NoSuchProcess):
                 if word in child.cmdline() or (word == "redis" and child.name().endswith("-server")):

@@ -1,12 +1,15 @@
 """NumPy work cut into blocks of rows, and spread over the cores."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from tsne_base.machine import thread_count
 
 Outcome = TypeVar("Outcome")
+
+AHEAD_PER_THREAD = 2
 
 
 def blocks(n_rows: int, size: float) -> list[slice]:
@@ -20,5 +23,13 @@ def map_blocks(work: Callable[[slice], Outcome], parts: list[slice]) -> Iterator
     if len(parts) <= 2:
         yield from map(work, parts)
         return
-    with ThreadPoolExecutor(thread_count()) as pool:
-        yield from pool.map(work, parts)
+    n_threads = thread_count()
+    with ThreadPoolExecutor(n_threads) as pool:
+        # Only a few run ahead of the consumer, or a slow one would let the outcomes pile up.
+        ahead: deque[Future[Outcome]] = deque()
+        for part in parts:
+            ahead.append(pool.submit(work, part))
+            if len(ahead) >= AHEAD_PER_THREAD * n_threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()

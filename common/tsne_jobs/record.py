@@ -39,6 +39,7 @@ class Kind(StrEnum):
 class Lane(StrEnum):
     """Each lane has its own queue and workers, so that a small job never waits for a large one."""
 
+    LOOKUP = "lookup"  # transforms of a few rows
     SMALL = "small"
     LARGE = "large"
 
@@ -103,13 +104,20 @@ class Job:
     expires_at: datetime | None
 
     # The rest is for the service itself.
+    owner: str
     lane: Lane
     format: int
     plan: StoredPlan | None  # a transform has none, nor has a fit of format 1
     ttl: int | str | None  # as it was asked for
+    keep_data: bool
     memory_bytes: int
     blobs: dict[str, str]
     cursor: str
+
+    @property
+    def labels_blob(self) -> str:
+        """The blob that has the rows' ids and labels. Format 1 kept them with the data, and the result."""
+        return self.blobs.get("labels") or self.blobs.get("result") or self.blobs["data"]
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Job":
@@ -128,6 +136,7 @@ class Job:
             "error": msgspec.json.decode(stored.get("error", "null")),
             "progress": stored,
             "ttl": _asked_ttl(stored),
+            "keep_data": "keep_data" in stored,
             "cursor": stored["order"],
         }
         if int(stored["format"]) == 1:

@@ -1,7 +1,7 @@
 """Tell a repeat of a request from another that was sent under the same Idempotency-Key."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import msgspec
@@ -9,8 +9,9 @@ import numpy as np
 
 from tsne_base.matrices import is_dense, row_blocks
 from tsne_jobs import format_1
-from tsne_jobs.arrays.interface import Arrays, ArrayStore
+from tsne_jobs.arrays.interface import Arrays
 from tsne_jobs.arrays.packing import MATRIX_ARRAYS, unpack_annotations, unpack_matrix
+from tsne_jobs.arrays.store import ArrayStore
 from tsne_jobs.record import Job
 from tsne_jobs.submission import Submission
 
@@ -18,7 +19,22 @@ from tsne_jobs.submission import Submission
 NOT_OF_THE_REQUEST = ("description", "warnings")
 
 
-def idempotency_fields(submission: Submission, key: str) -> dict[str, str]:
+@dataclass(frozen=True)
+class Repeatable:
+    """A request's Idempotency-Key. One that uses another job also gives a digest of its own bytes.
+
+    By that it is still known once the other job is gone, and it can no longer be planned.
+    """
+
+    key: str
+    request_digest: str | None = None
+
+    def fields(self, owner: str) -> dict[str, str]:
+        digest = {"request_digest": self.request_digest} if self.request_digest else {}
+        return {"idempotency": _digest([owner, self.key]).hexdigest(), **digest}
+
+
+def idempotency_fields(submission: Submission, repeatable: Repeatable) -> dict[str, str]:
     """Return the fields by which a job is found again, and known for the same."""
     job_options = {name: value for name, value in asdict(submission.job_options).items() if value is not None}
     reading = submission.input.get("given")
@@ -29,10 +45,7 @@ def idempotency_fields(submission: Submission, key: str) -> dict[str, str]:
                 fingerprint.update(msgspec.json.encode([name, array.dtype.str, array.shape]))
                 for block in row_blocks(array) if array.size else ():
                     fingerprint.update(np.ascontiguousarray(array[block]).data)
-    return {
-        "idempotency": _digest([submission.owner, key]).hexdigest(),
-        "fingerprint": fingerprint.hexdigest(),
-    }
+    return {**repeatable.fields(submission.owner), "fingerprint": fingerprint.hexdigest()}
 
 
 def repeats_format_1_job(submission: Submission, job: Job, blobs: ArrayStore) -> bool:
@@ -48,7 +61,7 @@ def repeats_format_1_job(submission: Submission, job: Job, blobs: ArrayStore) ->
     if "data" not in submission.new_blobs or "data" not in job.blobs:
         return True
     stored = blobs.read(job.blobs["data"], [*MATRIX_ARRAYS, "annotations"], spool=True)
-    return _are_equal(submission.new_blobs["data"], stored)
+    return _are_equal({**submission.new_blobs["data"], **submission.new_blobs["labels"]}, stored)
 
 
 def _are_equal(table: Arrays, other: Arrays) -> bool:

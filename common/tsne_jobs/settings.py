@@ -43,12 +43,21 @@ class Settings:
     )
     redis_timeout_seconds: float = parameter(1.5, "How long Redis may take to answer.", SECONDS)
     redis_max_memory: int | None = parameter(
-        None, "`maxmemory` of the Redis that `tsne up` runs. By default a quarter of the memory.", Size()
+        None, "`maxmemory` of the Redis that `tsne up` runs, or of one that does not tell its own.", Size()
     )
     redis_fsync: str = parameter(
         "always", "`appendfsync` of the Redis that `tsne up` runs.", Choice("always", "everysec")
     )
     data_dir: str = parameter("~/.local/share/tsne-service", "Where that Redis keeps its files.", Text(4096))
+
+    storage_url: str | None = parameter(None, "file:// or s3://: where large arrays are kept.", SECRET)
+    storage_bytes: int | None = parameter(None, "The most that may be kept there.", Size())
+    owner_share: float | None = parameter(
+        None,
+        "The part of the room that one owner may fill. By default a half, if there are several.",
+        Number(1e-6, 1),
+    )
+    purge_seconds: float = parameter(60, "How soon Redis's log is rewritten after a deletion.", SECONDS)
 
     host: str = parameter("127.0.0.1", "The address to listen on.", Text())
     port: int = parameter(8000, "The port to listen on.", Number(1, 65_535, whole=True))
@@ -59,7 +68,7 @@ class Settings:
     )
     api_processes: int = parameter(1, "gunicorn's processes.", COUNT)
 
-    max_body_bytes: int = parameter(2 * GIB, "The largest request body.", Size())
+    max_body_bytes: int = parameter(4 * GIB, "The largest request body.", Size())
     max_rows: int = parameter(5_000_000, "The most rows in a job.", COUNT)
     max_decoded_bytes: int = parameter(4 * GIB, "The largest matrix that a file may decode to.", Size())
     max_read_seconds: float = parameter(300, "How long reading one file may take.", SECONDS)
@@ -75,7 +84,8 @@ class Settings:
     map_cache_bytes: int = parameter(GIB, "Maps that a worker keeps loaded for transforms.", Size())
     lease_seconds: float = parameter(10, "How long a silent worker keeps its job.", SECONDS)
     max_attempts: int = parameter(3, "How many workers a job may take down before it fails.", COUNT)
-    deadline_seconds: float = parameter(600, "A job fails as hung after this long, plus...", SECONDS)
+    stranded_seconds: float = parameter(600, "How long a job waits for a worker that can hold it.", SECONDS)
+    deadline_seconds: float = parameter(600, "A job is hung if it is silent for this long, plus...", SECONDS)
     deadline_factor: float = parameter(20, "...this many times its estimate.", Number(0, 10**6))
 
     log_level: str = parameter("info", "The least that is logged.", Choice("info", "warning", "error"))

@@ -11,12 +11,15 @@ from tsne_jobs.connection import Connection, key
 from tsne_jobs.errors import TooManyError
 
 RECONNECT_SECONDS = 0.5
+# Messages are dropped when a connection breaks, and an ACL may allow none, so waiters also look again.
+REREAD_SECONDS, REREAD_SECONDS_IF_DEAF = 1.0, 0.1
 
 
 class Waiters:
     def __init__(self, connection: Connection, limit: int) -> None:
         self._connection = connection
         self._limit = limit
+        self.reread_seconds = REREAD_SECONDS_IF_DEAF
         self._lock = threading.Lock()
         self._watched: dict[threading.Event, str] = {}
         self._listener = threading.Thread(target=self._listen, name="job-endings", daemon=True)
@@ -47,10 +50,12 @@ class Waiters:
                 channel.subscribe(key("ended"))
                 while True:
                     if message := channel.get_message(timeout=60):
+                        self.reread_seconds = REREAD_SECONDS
                         # Until the subscription was confirmed, any job's end may have gone unheard.
                         self._wake(message["data"].decode() if message["type"] == "message" else None)
                     else:
                         channel.ping()  # Only a write finds out that the other end has vanished.
+            self.reread_seconds = REREAD_SECONDS_IF_DEAF
             time.sleep(RECONNECT_SECONDS)
 
     def _wake(self, job_id: str | None) -> None:

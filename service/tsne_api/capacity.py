@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import product
 from typing import Literal, get_args
 
@@ -23,6 +23,7 @@ class Capacity:
             kind: threading.Semaphore(settings.max_concurrent_uploads)
             for kind in product(get_args(Work), (False, True))
         }
+        self._canvas = threading.Semaphore(1)
 
     @contextmanager
     def spool_space(self, size: int) -> Iterator[None]:
@@ -41,13 +42,19 @@ class Capacity:
             with self._lock:
                 self._spooled -= size
 
-    @contextmanager
-    def turn(self, work: Work, *, large: bool) -> Iterator[None]:
+    def turn(self, work: Work, *, large: bool) -> AbstractContextManager[None]:
         """Wait for a turn at work that holds a whole data set in memory."""
-        if not self._turns[work, large].acquire(timeout=self._patience):
-            detail = f"The service is busy {work} other files (TSNE_MAX_CONCURRENT_UPLOADS). Try again."
-            raise Problem(503, "busy", detail)
+        return self._held(self._turns[work, large], f"{work} other files (TSNE_MAX_CONCURRENT_UPLOADS)")
+
+    def canvas(self) -> AbstractContextManager[None]:
+        """Wait for matplotlib, which draws one picture at a time in a process."""
+        return self._held(self._canvas, "drawing another picture (TSNE_API_PROCESSES)")
+
+    @contextmanager
+    def _held(self, turns: threading.Semaphore, other_work: str) -> Iterator[None]:
+        if not turns.acquire(timeout=self._patience):
+            raise Problem(503, "busy", f"The service is busy {other_work}. Try again.")
         try:
             yield
         finally:
-            self._turns[work, large].release()
+            turns.release()

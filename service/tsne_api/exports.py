@@ -30,14 +30,12 @@ def picture(job: Job, options: PlotOptions) -> bytes:
     from tsne_plots.figure import draw_plot
 
     with current_capacity().turn("drawing", large=_is_large(job)):
-        return draw_plot(
-            current_store().result(job),
-            options,
-            algorithm=job.params["algorithm"],
-            quality=job.quality,
-            title=job.name,
-            base=_map_beneath(job),
-        )
+        result, base = current_store().result(job), _map_beneath(job)
+        with current_capacity().canvas():
+            algorithm = job.params["algorithm"]
+            return draw_plot(
+                result, options, algorithm=algorithm, quality=job.quality, title=job.name, base=base
+            )
 
 
 def preview(job: Job) -> Preview:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,12 +13,15 @@ from tsne_jobs.settings import Settings, variable_for
 
 host_option = click.option("--host", help=f"The address to listen on.  [default: {Settings.host}]")
 port_option = click.option("--port", type=int, help=f"The port to listen on.  [default: {Settings.port}]")
+data_dir_option = click.option(
+    "--data-dir", metavar="DIR", help=f"Where jobs are kept.  [default: {Settings.data_dir}]"
+)
 
 
 @click.command()
 @host_option
 @port_option
-@click.option("--data-dir", metavar="DIR", help=f"Where jobs are kept.  [default: {Settings.data_dir}]")
+@data_dir_option
 @click.option(
     "--workers", type=click.IntRange(0), default=1, show_default=True, help="Workers for each lane."
 )
@@ -44,7 +48,9 @@ def api(**flags: Any) -> None:
 
 
 @click.command()
-@click.option("--lane", type=click.Choice(["small", "large"]), help="Serve this lane only.  [default: both]")
+@click.option(
+    "--lane", type=click.Choice(["lookup", "small", "large"]), help="Serve this lane only.  [default: all]"
+)
 @click.option("--check", is_flag=True, help="Start nothing; exit with 0 if this host's workers are warm.")
 def worker(lane: str | None, check: bool) -> None:
     """Run a worker alone, against TSNE_REDIS_URL."""
@@ -55,7 +61,29 @@ def worker(lane: str | None, check: bool) -> None:
         (check_workers if check else run_workers)(settings, [Lane(lane)] if lane else list(Lane))
 
 
-COMMANDS = [up, api, worker]
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@data_dir_option
+def backup(file: Path, **flags: Any) -> None:
+    """Save every job to FILE, from the data folder or TSNE_REDIS_URL. The service may be running."""
+    from tsne_server.backups import back_up
+
+    with _settings(flags) as settings:
+        back_up(settings, file)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@data_dir_option
+def restore(file: Path, **flags: Any) -> None:
+    """Add the jobs in FILE to the data folder, or to the service at TSNE_REDIS_URL."""
+    from tsne_server.backups import restore_from
+
+    with _settings(flags) as settings:
+        restore_from(settings, file)
+
+
+COMMANDS = [up, api, worker, backup, restore]
 
 
 @contextmanager

@@ -20,7 +20,10 @@ def listen(settings: Settings) -> socket.socket:
                 f"Refusing to listen on {place} with no keys: anyone who reached it could read every job. "
                 "Set TSNE_API_KEYS, or TSNE_ALLOW_OPEN_ACCESS=true if the network is closed."
             )
-        return socket.create_server(address, family=family)
+        server = socket.create_server(address, family=family)
+        # Connections inherit this as they arrive, which may be before gunicorn sets it.
+        server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return server
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise ClickException(f"Port {settings.port} is taken. Choose another with --port.") from None

@@ -7,6 +7,8 @@ from gunicorn.app.base import BaseApplication
 from tsne_jobs.connection import redis_url
 from tsne_jobs.monitoring.logs import log_config
 from tsne_jobs.settings import Settings
+from tsne_jobs.upkeep.inspection import inspect
+from tsne_jobs.upkeep.janitor import Janitor
 from tsne_server.address import listen
 from tsne_server.scratch import use_own_scratch_folder
 
@@ -27,14 +29,18 @@ class Server(BaseApplication):
         from tsne_api.app import create_app
 
         use_own_scratch_folder()
-        return create_app()
+        settings = Settings.from_environment()
+        Janitor(settings).start()
+        return create_app(settings)
 
 
 def run_api(settings: Settings) -> None:
     redis_url(settings)
+    server = listen(settings)
+    inspect(settings)
     threads = settings.max_waiters + WORKING_THREADS
     config = {
-        "bind": f"fd://{listen(settings).detach()}",
+        "bind": f"fd://{server.detach()}",
         "worker_class": "tsne_api.http.gunicorn_worker.ApiWorker",
         "workers": settings.api_processes,
         "threads": threads,

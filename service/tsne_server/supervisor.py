@@ -7,8 +7,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, NoReturn, Self
@@ -35,11 +35,13 @@ class Part:
     pass_fds: Sequence[int] = ()
     where_to_look: str = "The lines above say why."
     stop_seconds: float = 5
+    before_start: Callable[[], None] = lambda: None
     process: subprocess.Popen[bytes] = field(init=False)
     started: float = field(init=False)
 
     def start(self) -> None:
         """Start it in a process group of its own, so that Ctrl-C reaches the supervisor alone."""
+        self.before_start()
         self.process = subprocess.Popen(
             self.command,
             stdin=subprocess.DEVNULL,
@@ -48,6 +50,26 @@ class Part:
             preexec_fn=_end_with_parent,
         )
         self.started = time.monotonic()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Run it for the length of the block, without a supervisor."""
+        self.start()
+        try:
+            yield
+        finally:
+            self.process.terminate()
+            self.finish()
+
+    def wait_until(self, is_ready: Callable[[], bool]) -> None:
+        while not is_ready():
+            self.check_starting()
+            time.sleep(POLL_SECONDS)
+
+    def check_starting(self) -> None:
+        """A part that dies as it starts would only die again, so that is the end."""
+        if self.process.poll() is not None:
+            raise ClickException(f"Could not start {self.name}. {self.where_to_look}")
 
     def finish(self) -> None:
         """Give it time to exit, then kill what is left of its group."""
@@ -68,6 +90,7 @@ class Supervisor:
     def __init__(self) -> None:
         self._groups: list[list[Part]] = []
         self._stop_requested = False
+        self.chores: list[Callable[[], None]] = []  # done at every pause
 
     def __enter__(self) -> Self:
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -93,10 +116,9 @@ class Supervisor:
             self._groups[-1].append(part)
 
     def wait_until(self, is_ready: Callable[[], bool]) -> None:
-        """Wait for the start-up. A part that dies meanwhile would only die again, so that is the end."""
         while not is_ready():
             for part in self._dead_parts():
-                raise ClickException(f"Could not start {part.name}. {part.where_to_look}")
+                part.check_starting()
             self._pause()
 
     def keep_running(self) -> NoReturn:
@@ -113,6 +135,8 @@ class Supervisor:
 
     def _pause(self) -> None:
         time.sleep(POLL_SECONDS)
+        for chore in self.chores:
+            chore()
         if self._stop_requested:
             raise StopRequestedError
 

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
 from functools import cache
 from http.client import HTTPConnection
 
@@ -13,8 +12,10 @@ from tsne_jobs.errors import UnavailableError
 from tsne_jobs.monitoring.metrics import read_statistics
 from tsne_jobs.record import Lane, WorkerState
 from tsne_jobs.settings import Settings, variable_for
+from tsne_jobs.upkeep.inspection import inspect
 from tsne_server.address import listen, local_url
-from tsne_server.embedded_redis import embedded_redis
+from tsne_server.disk_watch import DiskWatch
+from tsne_server.embedded_redis import data_folder, embedded_redis, redis_answers, with_embedded
 from tsne_server.supervisor import Part, Supervisor, tsne_command
 from tsne_server.workers import worker_part
 
@@ -25,15 +26,10 @@ def run_service(settings: Settings, workers: int, *, demo: bool) -> None:
         redis = None if settings.redis_url else stack.enter_context(embedded_redis(settings))
         supervisor = stack.enter_context(Supervisor())
         if redis:
-            server, url = redis
-            os.environ[variable_for("redis_url")] = url
-            settings = replace(settings, redis_url=url)
-            supervisor.start(server)
+            settings = _start_redis(supervisor, settings, *redis)
         connection = Connection(settings)
-        if redis:
-            supervisor.wait_until(lambda: _redis_answers(connection))
-        else:
-            read_statistics(connection)
+        read_statistics(connection)
+        inspect(settings)
 
         supervisor.start(Part("the API", tsne_command("api")), *map(worker_part, [*Lane] * workers))
         supervisor.wait_until(lambda: _api_answers(settings))
@@ -46,11 +42,15 @@ def run_service(settings: Settings, workers: int, *, demo: bool) -> None:
         supervisor.keep_running()
 
 
-def _redis_answers(connection: Connection) -> bool:
-    with suppress(UnavailableError):
-        read_statistics(connection)
-        return True
-    return False
+def _start_redis(supervisor: Supervisor, settings: Settings, server: Part, url: str) -> Settings:
+    """Return the settings that the other parts will find in their environment."""
+    settings = with_embedded(settings, url)
+    os.environ.update({variable_for(name): getattr(settings, name) for name in ("redis_url", "storage_url")})
+    connection = Connection(settings)
+    supervisor.start(server)
+    supervisor.wait_until(lambda: redis_answers(connection))
+    supervisor.chores.append(DiskWatch(data_folder(settings), connection))
+    return settings
 
 
 def _api_answers(settings: Settings) -> bool:
@@ -69,7 +69,7 @@ def _workers_are_warm(connection: Connection) -> bool:
         states = {worker.state for lane in statistics.lanes.values() for worker in lane.workers.values()}
         if WorkerState.COMPILING in states:
             _say_once("Compiling the kernels. This takes a minute or two, and happens only once.")
-        return statistics.is_ready
+        return all(lane.warm_workers for lane in statistics.lanes.values())
     return False
 
 

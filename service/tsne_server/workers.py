@@ -4,10 +4,11 @@ import socket
 
 from click import ClickException
 
-from tsne_jobs.connection import Connection, redis_url
+from tsne_jobs.connection import Connection
 from tsne_jobs.monitoring.metrics import LiveWorker, read_statistics
 from tsne_jobs.record import Lane, WorkerState
 from tsne_jobs.settings import Settings
+from tsne_jobs.upkeep.inspection import inspect
 from tsne_server.supervisor import Part, Supervisor, tsne_command
 
 
@@ -16,7 +17,7 @@ def worker_part(lane: Lane) -> Part:
 
 
 def run_workers(settings: Settings, lanes: list[Lane]) -> None:
-    redis_url(settings)
+    inspect(settings)
     if len(lanes) == 1:
         from tsne_worker.app import run_worker
 

@@ -32,7 +32,7 @@ def answer_on(connection):
 
 
 def uploads_in(stack):
-    return list(stack.spool.rglob("tsne-upload-*"))
+    return list(stack.spool.glob("*/tsne-upload-*"))
 
 
 def test_a_body_past_the_limit_is_refused_before_it_is_sent(tight):
@@ -112,6 +112,12 @@ def test_turns_run_out_for_large_work_and_remain_for_small():
         turns.enter_context(capacity.turn("drawing", large=False))
         with pytest.raises(Problem, match="busy drawing"):
             turns.enter_context(capacity.turn("drawing", large=True))
+
+
+def test_the_wait_for_another_picture_has_a_limit():
+    capacity = Capacity(Settings(max_read_seconds=0.01))
+    with capacity.canvas(), pytest.raises(Problem, match="another picture"), capacity.canvas():
+        pass
 
 
 def test_an_owners_queue_is_bounded(tight):

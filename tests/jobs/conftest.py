@@ -3,7 +3,7 @@ import pytest
 from tests.jobs.helpers import Bench, running_redis
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def bare_redis_url(tmp_path_factory):
     with running_redis(tmp_path_factory.mktemp("redis")) as url:
         yield url

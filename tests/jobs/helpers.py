@@ -6,15 +6,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import httpx
 import numpy as np
 import psutil
 
 from tests.stack import wait_for
-from tsne_api.intake.planning import plan_fit_job
+from tsne_api.intake.planning import plan_fit_job, plan_transform_job
 from tsne_core.digits import load_digits
 from tsne_formats.table import Annotations, Table
+from tsne_jobs.arrays.interface import is_blob_id
 from tsne_jobs.leases import Lease, Leases
 from tsne_jobs.record import Lane
+from tsne_jobs.repeats import Repeatable
 from tsne_jobs.settings import Settings
 from tsne_jobs.store import Store
 from tsne_server.embedded_redis import embedded_redis
@@ -24,7 +27,14 @@ DIGITS, DIGIT_LABELS = load_digits()
 BRIEF = {"max_iter": 4000}
 ENDLESS = {"max_iter": 100_000, "method": "exact"}
 # The keys that belong to the service rather than to any job.
-SERVICE_KEYS = ("tsne:counters", "tsne:workers", "tsne:last_worker_memory")
+SERVICE_KEYS = (
+    "tsne:counters",
+    "tsne:workers",
+    "tsne:last_workers",
+    "tsne:served",
+    "tsne:store",
+    "tsne:redis_disk",
+)
 
 
 def npy(array):
@@ -66,6 +76,32 @@ def job_keys(redis):
     return sorted(name for name in map(bytes.decode, redis.keys()) if not name.startswith(SERVICE_KEYS))
 
 
+def files_of(store):
+    """Return the blobs of which there is anything outside Redis."""
+    files = store.blobs.files
+    return sorted(filter(is_blob_id, files.blobs())) if files else []
+
+
+def refusal(stack, *arguments, **settings):
+    """Return what a command says as it refuses to start."""
+    program = stack.run(*arguments, **settings)
+    assert program.popen.wait(60) == 1, program.output()
+    assert "Traceback" not in program.output()
+    return program.output()
+
+
+def wait_until_ready(stack):
+    def is_ready():
+        with suppress(httpx.TransportError):
+            return stack.http.get("/readyz").is_success
+
+    wait_for(is_ready)
+
+
+def pool_process(worker):
+    return wait_for(lambda: [child for child in worker.children() if not has_exited(child)])[0]
+
+
 def has_exited(process):
     with suppress(psutil.NoSuchProcess):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
@@ -76,13 +112,9 @@ def has_exited(process):
 def running_redis(folder, *arguments):
     with embedded_redis(Settings(data_dir=str(folder))) as (server, url):
         server.command = [*server.command, *arguments]
-        server.start()
-        try:
+        with server.running():
             wait_for(Path(url.removeprefix("unix://")).exists)
             yield url
-        finally:
-            server.process.terminate()
-            server.finish()
 
 
 def table_of(features, **annotations):
@@ -97,14 +129,17 @@ class Bench:
         self.redis = self.store.connection.redis
 
     def with_settings(self, **settings):
-        return Bench(self.settings.redis_url, **settings)
+        return Bench(self.settings.redis_url, **{"storage_url": self.settings.storage_url, **settings})
 
-    def submit(self, data=DIGITS[:50], *, owner="ada", key=None, **values):
-        table = None if "data_from" in values else table_of(data)
-        return self.store.submit(plan_fit_job(self.store, owner, table, values), key)
+    def submit(self, data=DIGITS[:50], *, owner="ada", key=None, labels=None, **values):
+        table = None if "data_from" in values else table_of(data, labels=labels or {})
+        return self.store.submit(plan_fit_job(self.store, owner, table, values), key and Repeatable(key))
+
+    def transform(self, parent, rows=DIGITS[:1]):
+        return self.store.submit(plan_transform_job(self.store, parent.owner, parent, table_of(rows), {}))
 
     def get(self, job):
-        return self.store.get(job.id, "ada")
+        return self.store.get(job.id, job.owner)
 
     def worker(self, lane=Lane.SMALL, **settings):
         return Leases(replace(self.settings, **settings), lane)
@@ -112,14 +147,14 @@ class Bench:
     def claim(self, worker):
         token = secrets.token_hex(8)
         job = worker.claim(token)
-        return job and Lease(job.id, token)
+        return job and Lease(job.id, token, job.owner)
 
     def commit(self, worker, lease, value=0):
-        annotations = np.frombuffer(Annotations().to_bytes(), np.uint8)
-        result = {"embedding": np.full((50, 2), value, np.float32), "annotations": annotations}
+        result = {"embedding": np.full((50, 2), value, np.float32)}
         worker.succeed(lease, result, {"timings": {"optimizing": 0.2}})
 
     def finished(self, *data, **options):
-        job, worker = self.submit(*data, **options), self.worker()
+        job = self.submit(*data, **options)
+        worker = self.worker(job.lane)
         self.commit(worker, self.claim(worker))
         return self.get(job)

@@ -37,12 +37,14 @@ def services_on_this_machine(api_port):
     redis_port = free_port()
     text = re.sub(r"(?<!\$)\$\{\w+:-\}", '""', COMPOSE).replace("$$", "$")
     text = text.replace("--port 6379", "--bind 127.0.0.1 --port 6379").replace("0.0.0.0", "127.0.0.1")
-    text = text.replace("//redis:", "//127.0.0.1:")
+    text = text.replace("//redis:", "//127.0.0.1:").replace("/home/tsne", str(Path.cwd()))
     ports = {"6379": str(redis_port), "8000": str(api_port)}
     return yaml.safe_load(re.sub("|".join(ports), lambda port: ports[port[0]], text))["services"]
 
 
-@pytest.mark.skipif(not shutil.which("redis-cli"), reason="needs redis-server and redis-cli")
+@pytest.mark.skipif(
+    not all(map(shutil.which, ("redis-server", "redis-cli"))), reason="needs redis-server and redis-cli"
+)
 def test_composes_commands_and_health_checks_make_a_working_service(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
@@ -60,16 +62,17 @@ def test_composes_commands_and_health_checks_make_a_working_service(tmp_path, mo
             assert not is_healthy(name)
             program = Program(services[name]["command"], env[name], tmp_path / f"{name}.log")
             running.callback(program.stop)
-            program.wait_to_say(sign)
+            program.wait_to_say(sign, START_SECONDS)
             wait_for(partial(is_healthy, name), START_SECONDS if name == "worker" else 60)
 
         http = running.enter_context(
             httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=70)
         )
-        sibling = http.post("/v1/jobs?wait=60", content=npy(DIGITS[:50]), headers={"Host": f"api:{port}"})
+        sibling = http.post("/v1/jobs?wait=60", content=npy(DIGITS), headers={"Host": f"api:{port}"})
         assert sibling.json()["status"] == "succeeded"
         assert not re.search(r"^tsne_redis_max_bytes 0", http.get("/metrics").raise_for_status().text, re.M)
     assert (tmp_path / "appendonlydir").is_dir()
+    assert sum(file.stat().st_size for file in (tmp_path / "arrays").iterdir()) > DIGITS.nbytes
 
 
 @pytest.mark.skipif(not shutil.which("openssl") or not shutil.which("redis-server"), reason="needs both")

@@ -18,6 +18,7 @@ from tests.jobs.helpers import (
     has_exited,
     job_keys,
     npy,
+    pool_process,
     read,
     submit,
     wait_until_optimizing,
@@ -52,10 +53,6 @@ def undisturbed(service):
     return coordinates(service, submit(service, **BRIEF))
 
 
-def pool_process(worker):
-    return wait_for(lambda: [child for child in worker.process.children() if not has_exited(child)])[0]
-
-
 def successes(stack):
     return stack.store.statistics().counters.get("outcome:fit:succeeded", 0)
 
@@ -63,7 +60,7 @@ def successes(stack):
 def test_a_killed_pool_process_is_replaced_and_its_job_rerun(stack, worker, undisturbed):
     job = submit(stack, **BRIEF)
     wait_until_optimizing(stack, job)
-    pool_process(worker).kill()
+    pool_process(worker.process).kill()
     assert np.array_equal(coordinates(stack, job), undisturbed)
     assert read(stack, job)["attempt"] == 2
     assert all(line.startswith("{") for line in worker.output().splitlines())
@@ -72,7 +69,7 @@ def test_a_killed_pool_process_is_replaced_and_its_job_rerun(stack, worker, undi
 def test_a_killed_workers_job_goes_to_another_and_gives_the_same_bytes(stack, worker, undisturbed):
     job = submit(stack, **BRIEF)
     wait_until_optimizing(stack, job)
-    orphan = pool_process(worker)
+    orphan = pool_process(worker.process)
     worker.popen.kill()
     wait_for(lambda: has_exited(orphan))
     stack.add_worker("small")
@@ -113,7 +110,7 @@ def test_a_full_redis_lets_a_worker_start_and_finish_queued_jobs(stack):
         program.stop()
     jobs = [submit(stack, DIGITS[:200]) for _ in range(3)]
     stack.redis.delete("tsne:wakeups:small")  # as if a worker had died holding them
-    limit = stack.store.statistics().max_bytes
+    limit = stack.store.connection.memory().max_bytes
     stack.redis.config_set("maxmemory", 200_000)
     try:
         refusal = stack.http.post("/v1/jobs", content=npy(DIGITS[:200]))
@@ -128,7 +125,7 @@ def test_a_full_redis_lets_a_worker_start_and_finish_queued_jobs(stack):
 def test_a_job_outlasts_its_lease_and_stops_when_canceled(stack, worker):
     job = submit(stack, **ENDLESS)
     wait_until_optimizing(stack, job)
-    process = pool_process(worker)
+    process = pool_process(worker.process)
     record = read(stack, job, wait=2)
     assert (record["status"], record["attempt"]) == ("running", 1)
     assert stack.http.post(f"/v1/jobs/{job}/cancel").json()["status"] == "canceled"
@@ -140,7 +137,7 @@ def test_a_job_that_always_takes_its_worker_down_fails_after_three_attempts(stac
     job = submit(stack, **ENDLESS)
     for attempt in (1, 2, 3):
         wait_until_optimizing(stack, job, attempt)
-        pool_process(worker).kill()
+        pool_process(worker.process).kill()
     record = ended(stack, job)
     assert (record["status"], record["attempt"], record["error"]["code"]) == ("failed", 3, "worker_lost")
 
@@ -150,7 +147,7 @@ def test_a_hung_job_fails_at_its_deadline_and_frees_the_worker(stack, worker):
     impatient = Bench(stack.redis_url, deadline_seconds=1, deadline_factor=0, small_job_seconds=10**6)
     job = impatient.submit(DIGITS, owner="default", **ENDLESS).id
     wait_for(lambda: read(stack, job)["status"] != "queued")
-    hung = pool_process(worker)
+    hung = pool_process(worker.process)
     hung.suspend()
     assert ended(stack, job)["error"]["code"] == "deadline_exceeded"
     assert ended(stack, submit(stack, DIGITS[:50]))["status"] == "succeeded"
@@ -175,7 +172,7 @@ def test_a_map_that_leaves_the_finite_numbers_fails_as_diverged(stack, worker):
     worker.send_to_all(signal.SIGSTOP)
     try:
         job = Bench(stack.redis_url).submit(owner="default", init=np.zeros((50, 2)))
-        stack.store.blobs.stage(job.blobs["start"], {"init": np.full((50, 2), np.nan)})
+        stack.redis.hset(f"tsne:blob:{job.blobs['start']}", "init:0", np.full((50, 2), np.nan).tobytes())
     finally:
         worker.send_to_all(signal.SIGCONT)
     record = ended(stack, job.id)
@@ -184,7 +181,7 @@ def test_a_map_that_leaves_the_finite_numbers_fails_as_diverged(stack, worker):
 
 def test_a_job_that_cannot_get_its_memory_fails_once_and_spares_the_worker(stack, worker):
     assert ended(stack, submit(stack, DIGITS[:50]))["status"] == "succeeded"
-    process = pool_process(worker)
+    process = pool_process(worker.process)
     limits = process.rlimit(psutil.RLIMIT_AS)
     process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 200 * 2**20, limits[1]))
     try:

@@ -51,7 +51,7 @@ def test_racing_repeats_of_a_request_make_one_job(bench):
     with ThreadPoolExecutor(8) as pool:
         ids = {job.id for job in pool.map(lambda _: bench.submit(FOUR_MIB, key="once"), range(8))}
     assert len(ids) == 1
-    assert len(bench.redis.keys("tsne:blob:*")) == 1
+    assert len(bench.redis.keys("tsne:blob:*")) == len(["data", "labels"])
     assert bench.submit(FOUR_MIB, owner="eve", key="once").id not in ids
 
 
@@ -93,7 +93,7 @@ def test_a_full_redis_says_what_to_delete_and_that_helps(bench):
     bench.finished()
     large = bench.finished(FOUR_MIB)
     bench.store.connection.redis.connection_pool.disconnect()
-    bench.redis.config_set("maxmemory", bench.store.statistics().used_bytes + 4 * MIB)
+    bench.redis.config_set("maxmemory", bench.store.connection.memory().used_bytes + 4 * MIB)
     before = job_keys(bench.redis)
     with pytest.raises(UnavailableError, match=f"your largest are {large.id} \\(4.0 MiB\\)"):
         bench.submit(FOUR_MIB)
@@ -117,6 +117,15 @@ def test_a_job_in_a_later_format_is_neither_misread_nor_run(bench):
     assert bench.claim(bench.worker()) is None
     bench.store.delete(job.id, "ada")
     assert job_keys(bench.redis) == []
+
+
+def test_the_list_is_paged_past_jobs_of_a_later_format(bench):
+    ids = [bench.submit().id for _ in range(6)][::-1]
+    for job_id in ids[1:4]:
+        bench.redis.hincrby(f"tsne:job:{job_id}", "format", 1)
+    first = bench.store.list_jobs("ada", limit=2)
+    second = bench.store.list_jobs("ada", limit=2, cursor=first.next_cursor)
+    assert [job.id for job in first.jobs + second.jobs] == [ids[0], *ids[4:]]
 
 
 def test_waiters_are_capped_and_woken(bench):
@@ -147,12 +156,12 @@ def test_metrics_are_read_from_redis(bench):
     bench.worker(Lane.SMALL).heartbeat(WorkerState.WARM)
     bench.worker(Lane.LARGE).heartbeat(WorkerState.COMPILING)
     registry = CollectorRegistry()
-    registry.register(JobsCollector(bench.with_settings().store.connection))
+    registry.register(JobsCollector(bench.store.connection, bench.store.blobs))
     value = registry.get_sample_value
 
     assert value("tsne_queue_depth", {"lane": "small"}) == 1
     assert 0 <= value("tsne_queue_age_seconds", {"lane": "small"}) < 60
-    assert [value("tsne_live_workers", {"lane": lane}) for lane in Lane] == [1, 0]
+    assert [value("tsne_live_workers", {"lane": lane}) for lane in Lane] == [0, 1, 0]
     assert value("tsne_jobs_submitted_total", {"kind": "fit"}) == 3
     assert value("tsne_jobs_ended_total", {"kind": "fit", "status": "canceled"}) == 1
     buckets = [

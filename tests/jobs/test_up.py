@@ -6,9 +6,8 @@ import shlex
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 
-import httpx
 import numpy as np
 import pytest
 
@@ -20,8 +19,10 @@ from tests.jobs.helpers import (
     has_exited,
     npy,
     read,
+    refusal,
     submit,
     wait_until_optimizing,
+    wait_until_ready,
 )
 from tests.stack import Stack, free_port, wait_for
 
@@ -32,21 +33,6 @@ def stack(tmp_path_factory):
     with closing(stack):
         stack.start("--demo").up.wait_to_say("See the map")
         yield stack
-
-
-def refusal(stack, *arguments, **settings):
-    program = stack.run(*arguments, **settings)
-    assert program.popen.wait(60) == 1
-    assert "Traceback" not in program.output()
-    return program.output()
-
-
-def wait_until_ready(stack):
-    def is_ready():
-        with suppress(httpx.TransportError):
-            return stack.http.get("/readyz").is_success
-
-    wait_for(is_ready)
 
 
 def test_the_demo_prints_links_and_a_command_that_work(stack):

@@ -61,7 +61,7 @@ def test_a_small_job_passes_large_ones_which_give_way(service):
         running, waiting = (read(service, job) for job in large)
         assert (running["status"], waiting["status"], waiting["queue_position"]) == ("running", "queued", 1)
         assert waiting["progress"]["eta_seconds"] > running["progress"]["eta_seconds"] > 0
-        small_pool, large_pool = (service.part(lane).children()[0] for lane in Lane)
+        small_pool, large_pool = (service.part(lane).children()[0] for lane in (Lane.SMALL, Lane.LARGE))
         assert large_pool.nice() > small_pool.nice() or small_pool.nice() == 19
     finally:
         for job in large:
@@ -118,7 +118,7 @@ def test_the_map_cache_drops_the_least_recently_used():
         return "".join(loads)
 
     assert use(MapCache(2 * fitted.nbytes), "abacab") == "abcb"
-    assert use(MapCache(fitted.nbytes - 1), "aa") == "aa"
+    assert use(MapCache(fitted.nbytes - 1), "aabba") == "aba", "the latest oversize map is kept too"
 
 
 def test_align_to_matches_equal_rows(service, old_map):

@@ -123,3 +123,23 @@ def test_a_request_repeated_under_its_key_finds_its_job(stack, answers, name):
 def test_another_request_under_a_stored_key_is_refused(stack, answers, change):
     other = send_again(stack, answers["table"]["request"], {"Idempotency-Key": "table"}, **change)
     assert other.json()["code"] == "idempotency_key_reused"
+
+
+def test_its_queue_is_read_and_changed_before_any_worker_has_come(release, answers, tmp_path):
+    shutil.copytree(release / "data", tmp_path / "data")
+    with Stack(tmp_path, workers=0) as stack:
+        first, *others = (answers[name]["job"] for name in QUEUED)
+        assert stack.http.post(f"/v1/jobs/{first['id']}/cancel").json()["status"] == "canceled"
+        assert [get(stack, job, wait=0).json()["queue_position"] for job in others] == [1, 2]
+        assert sum(lane.queued for lane in stack.store.statistics().lanes.values()) == 2
+
+
+def test_a_backup_of_it_restores_whole(release, answers, tmp_path):
+    shutil.copytree(release / "data", tmp_path / "old")
+    stack, file = Stack(tmp_path), str(tmp_path / "jobs.zip")
+    assert stack.run("backup", file, data_dir=tmp_path / "old").popen.wait(60) == 0
+    assert stack.run("restore", file).popen.wait(60) == 0
+    with stack:
+        for name in ENDED:
+            test_an_ended_job_reads_as_it_did(stack, answers, name)
+        assert [get(stack, answers[name]["job"]).json()["status"] for name in QUEUED] == ["succeeded"] * 3

@@ -24,6 +24,9 @@ def run_worker(settings: Settings, lane: Lane) -> None:
     """Serve the lane until SIGTERM or SIGINT."""
     # Under Python 3.14's default, numba makes a named semaphore, which a killed process would leak.
     multiprocessing.set_start_method("fork")
+    # Celery lets these override its configuration, and they can only be meant for another application.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
     leases, slot, main_pid = Leases(settings, lane), Slot(), os.getpid()
     runner, keeper = Runner(settings, lane, leases, slot), Keeper(leases, slot, settings.lease_seconds)
 

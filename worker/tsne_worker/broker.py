@@ -32,6 +32,8 @@ def celery_config(settings: Settings, lane: Lane) -> dict[str, Any]:
         **_broker(redis_url(settings)),
         "worker_consumer": PromptConsumer,
         "broker_connection_retry_on_startup": True,
+        # Celery would take a passing refusal, such as MISCONF, for a reason to exit.
+        "broker_channel_error_retry": True,
         # The keeper replaces lost wake-ups, so Celery need keep no copies.
         "broker_transport_options": {"ack_emulation": False, "priority_steps": [0], "socket_keepalive": True},
         # Declaring a queue writes to Redis, which would keep a worker from starting while Redis is full.

@@ -18,6 +18,7 @@ from tsne_jobs.arrays.interface import Arrays
 from tsne_jobs.arrays.packing import MATRIX_ARRAYS, unpack_matrix, unpack_table
 from tsne_jobs.leases import Leases
 from tsne_jobs.record import Job, shown_params
+from tsne_worker.checkpoints import Checkpoints
 from tsne_worker.maps import MapCache
 from tsne_worker.reporter import Reporter
 
@@ -31,12 +32,13 @@ class Work:
     new_search: Arrays | None = None
 
 
-def run_fit(job: Job, leases: Leases, reporter: Reporter) -> Work:
+def run_fit(job: Job, leases: Leases, reporter: Reporter, checkpoints: Checkpoints) -> Work:
     started = time.perf_counter()
-    data = leases.blobs.read(job.blobs["data"], between_batches=reporter.report_loading)
-    start = leases.blobs.read(job.blobs["start"]) if "start" in job.blobs else {}
-    search = leases.blobs.load_search(job.blobs["data"]) if job.parent_id else None
-    table = unpack_table(data)
+    read = partial(leases.blobs.read, pulse=reporter.pulse)
+    table = unpack_table(read(job.blobs["data"]), read(job.labels_blob, ["annotations"]))
+    start = read(job.blobs["start"]) if "start" in job.blobs else {}
+    resume = checkpoints.load()
+    search = leases.blobs.load_search(job.blobs["data"], reporter.pulse) if job.parent_id else None
     plan = _plan_of(job, table, start)
     loading = _seconds_since(started)
 
@@ -46,6 +48,8 @@ def run_fit(job: Job, leases: Leases, reporter: Reporter) -> Work:
         report=partial(reporter.report, table=table),
         previous=start.get("previous"),
         search=search,
+        checkpoint=checkpoints.save,
+        resume=resume,
         names=table.annotations.feature_names,
     )
     arrays = {"embedding": fitted.embedding, "point_quality": fitted.point_quality, "pca": fitted.pca}
@@ -56,12 +60,19 @@ def run_fit(job: Job, leases: Leases, reporter: Reporter) -> Work:
     }
     if job.plan is None:
         outcome["params"] = job.params | shown_params(plan.params.to_document())
+    # A search that was saved as a checkpoint is kept without being written again.
+    is_kept = "searching" in checkpoints.kept_stages or _is_same(fitted.search, search or {})
     return Work(
         result={name: array for name, array in arrays.items() if array is not None}
-        | {"annotations": data["annotations"]},
+        | _own_labels(job, leases),
         outcome=outcome,
-        new_search=None if _is_same(fitted.search, search or {}) else fitted.search,
+        new_search=fitted.search if job.keep_data and not is_kept else None,
     )
+
+
+def _own_labels(job: Job, leases: Leases) -> dict[str, np.ndarray]:
+    """A job of format 1 has no blob of labels, and so needs them in its result."""
+    return {} if "labels" in job.blobs else leases.blobs.read(job.blobs["data"], ["annotations"])
 
 
 def _plan_of(job: Job, table: Table, start: Arrays) -> Plan:
@@ -79,11 +90,12 @@ def run_transform(job: Job, leases: Leases, reporter: Reporter, maps: MapCache) 
     def load_map() -> FittedMap:
         map_data = read(job.blobs["map_data"], MATRIX_ARRAYS)
         embedding = read(job.blobs["map_result"], ["embedding"])["embedding"]
-        return FittedMap(unpack_matrix(map_data), Params.from_document(job.params), embedding)
+        params = Params.from_document(job.params)
+        return FittedMap(unpack_matrix(map_data), params, embedding, report=lambda _: reporter.pulse())
 
     started = time.perf_counter()
-    read = partial(leases.blobs.read, between_batches=reporter.report_loading)
-    data = read(job.blobs["data"], [*MATRIX_ARRAYS, "annotations"])
+    read = partial(leases.blobs.read, pulse=reporter.pulse)
+    data = read(job.blobs["data"], MATRIX_ARRAYS)
     fitted_map = maps.get(job.blobs["map_result"], load_map)
     loading, started = _seconds_since(started), time.perf_counter()
 
@@ -93,7 +105,7 @@ def run_transform(job: Job, leases: Leases, reporter: Reporter, maps: MapCache) 
             "embedding": placed.embedding,
             "novelty": placed.novelty,
             "is_outlier": placed.is_outlier,
-            "annotations": data["annotations"],
+            **_own_labels(job, leases),
         },
         outcome={"timings": {"loading": loading, "placing": _seconds_since(started)}},
     )

@@ -8,13 +8,14 @@ from contextlib import suppress
 from tsne_jobs.errors import UnavailableError
 from tsne_jobs.leases import Leases
 from tsne_jobs.record import WorkerState
-from tsne_worker.slot import Slot
+from tsne_worker.slot import PULSE_SECONDS, Slot
 
 log = logging.getLogger(__name__)
 
 BEATS_PER_LEASE = 10
 # Until the worker is warm, beats are quick, so that it is known to be ready as soon as it is.
 STARTING_BEAT_SECONDS = 0.1
+LEAST_SILENCE_SECONDS = 10 * PULSE_SECONDS
 
 
 class Keeper:
@@ -26,6 +27,7 @@ class Keeper:
         self._in_touch_since: float | None = None
         self._last_beat = 0.0
         self._unleased_since: dict[str, float] = {}
+        self._pulses = self._silent_beats = 0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="keeper", daemon=True)
 
@@ -63,6 +65,7 @@ class Keeper:
         if lease and lease.token != token:
             self._leases.abandon(lease)
         self._kill_if_stuck(None if lease and lease.token == token else token)
+        self._kill_if_frozen(is_idle=state == WorkerState.WARM and token is None)
         self._leases.sweep(reap=self._others_had_time_to_renew())
 
     def _kill_if_stuck(self, unleased_token: str | None) -> None:
@@ -74,6 +77,15 @@ class Keeper:
             log.warning("Killing a process that did not stop")
             self._slot.kill()
             self._unleased_since = {}
+
+    def _kill_if_frozen(self, *, is_idle: bool) -> None:
+        """An idle process has no deadline to miss. Beats are counted, since the keeper may be frozen too."""
+        pulses = self._slot.pulses
+        self._silent_beats = self._silent_beats + 1 if is_idle and pulses == self._pulses else 0
+        self._pulses = pulses
+        if self._silent_beats * self._beat_seconds > max(self._grace_seconds, LEAST_SILENCE_SECONDS):
+            log.warning("Killing an idle process that is frozen")
+            self._slot.kill()
 
     def _others_had_time_to_renew(self) -> bool:
         """After a gap, expired leases may only show that nobody could reach Redis."""

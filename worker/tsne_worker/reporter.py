@@ -26,10 +26,15 @@ class Reporter:
         self._lease = lease
         self._next_report = time.monotonic() + REPORT_SECONDS
         self._next_preview = 0.0
+        self._latest = Progress("loading", 0)
+        self.stage_began = time.monotonic()
 
     def report(self, progress: Progress, table: Table | None = None) -> None:
         """Write the progress unless that was just done; with the job's table, a preview too."""
         now = time.monotonic()
+        if progress.stage != self._latest.stage:
+            self.stage_began = now
+        self._latest = Progress(progress.stage, progress.fraction)
         if now < self._next_report:
             return
         preview = None
@@ -40,8 +45,9 @@ class Reporter:
             self._leases.report(self._lease, progress.stage, progress.fraction, preview)
         self._next_report = time.monotonic() + REPORT_SECONDS
 
-    def report_loading(self) -> None:
-        self.report(Progress("loading", 0))
+    def pulse(self) -> None:
+        """Show that the job is alive while it reads, writes or waits."""
+        self.report(self._latest)
 
 
 def _labelled(take_preview: CorePreview, table: Table) -> Preview | None:

@@ -2,24 +2,26 @@
 
 import logging
 import os
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from tsne_base.errors import InputError
 from tsne_core.errors import DivergedError
 from tsne_core.warmup import warm_up
-from tsne_jobs.errors import LeaseLostError, UnavailableError
+from tsne_jobs.errors import ConflictError, LeaseLostError, UnavailableError
 from tsne_jobs.leases import Lease, Leases
 from tsne_jobs.monitoring.logs import log_context
 from tsne_jobs.record import Failure, Job, Kind, Lane, WorkerState
 from tsne_jobs.settings import Settings
 from tsne_worker.broker import RETRY_SECONDS
+from tsne_worker.checkpoints import Checkpoints
 from tsne_worker.compute import Work, run_fit, run_transform
 from tsne_worker.maps import MapCache
 from tsne_worker.reporter import Reporter
-from tsne_worker.slot import Slot
+from tsne_worker.slot import PULSE_SECONDS, Slot
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ Answer = TypeVar("Answer")
 
 # A large job has every core while it is alone, and gives way to small jobs and to the API.
 LARGE_LANE_NICENESS = 5
+FORGETTING_SECONDS = 2
 
 
 class Runner:
@@ -42,6 +45,8 @@ class Runner:
         if self._lane == Lane.LARGE:
             os.nice(LARGE_LANE_NICENESS)
         warm_up(on_compile=self._note_compiling)
+        _in_background(self._slot.pulse, PULSE_SECONDS)
+        _in_background(self._forget_deleted_maps, FORGETTING_SECONDS)
         self._slot.state = WorkerState.WARM
         log.info("Worker is warm", extra={"worker_id": self._leases.worker_id})
 
@@ -51,16 +56,17 @@ class Runner:
             if job is None:
                 return
             log_context.set({"job_id": job.id, "attempt": job.attempt, "worker_id": self._leases.worker_id})
-            work = self._run(job, Lease(job.id, token))
+            work = self._run(job, Lease(job.id, token, job.owner))
         if work and work.new_search:
             self._leases.blobs.keep_search(job.blobs["data"], work.new_search)
 
     def _run(self, job: Job, lease: Lease) -> Work | None:
         """End the job one way or another, and return its work if that was committed."""
         log.info("Job started", extra={"kind": job.kind})
+        reporter = Reporter(self._leases, lease)
         try:
-            work = _patiently(lambda: self._compute(job, Reporter(self._leases, lease)))
-            _patiently(lambda: self._leases.succeed(lease, work.result, work.outcome))
+            work = _patiently(lambda: self._compute(job, lease, reporter), reporter.pulse)
+            _patiently(lambda: self._leases.succeed(lease, work.result, work.outcome), reporter.pulse)
         except LeaseLostError:
             log.info("Job dropped: it has ended, or is another worker's")
         except Exception as error:
@@ -70,10 +76,11 @@ class Runner:
             return work
         return None
 
-    def _compute(self, job: Job, reporter: Reporter) -> Work:
+    def _compute(self, job: Job, lease: Lease, reporter: Reporter) -> Work:
+        self._maps.make_way_for(job.memory_bytes, job.blobs.get("map_result"))
         if job.kind == Kind.TRANSFORM:
             return run_transform(job, self._leases, reporter, self._maps)
-        return run_fit(job, self._leases, reporter)
+        return run_fit(job, self._leases, reporter, Checkpoints(job, self._leases, lease, reporter))
 
     def _fail(self, lease: Lease, error: Exception) -> None:
         failure = _failure_of(error)
@@ -81,22 +88,41 @@ class Runner:
             _patiently(lambda: self._leases.fail(lease, failure))
             log.error("Job failed", extra={"code": failure.code}, exc_info=error)
 
+    def _forget_deleted_maps(self) -> None:
+        """A loaded map holds its data in memory, and keeps the file's room on the disk."""
+        with suppress(UnavailableError):
+            self._maps.drop(lambda blob, _: not self._leases.blobs.has(blob))
+
     def _note_compiling(self) -> None:
         self._slot.state = WorkerState.COMPILING
         log.info("Compiling the kernels, which happens only once")
 
 
-def _patiently(action: Callable[[], Answer]) -> Answer:
-    """Repeat the action for as long as Redis is away."""
+def _in_background(chore: Callable[[], None], seconds: float) -> None:
+    def repeat() -> NoReturn:
+        while True:
+            chore()
+            time.sleep(seconds)
+
+    threading.Thread(target=repeat, daemon=True).start()
+
+
+def _patiently(action: Callable[[], Answer], pulse: Callable[[], None] = lambda: None) -> Answer:
+    """Repeat the action for as long as Redis or the store is away, or full."""
+    reason = None
     while True:
-        with suppress(UnavailableError):
+        try:
             return action()
+        except UnavailableError as error:
+            if error.detail != reason:
+                log.warning("Waiting: %s", reason := error.detail)
+        pulse()
         time.sleep(RETRY_SECONDS)
 
 
 def _failure_of(error: Exception) -> Failure:
     match error:
-        case InputError():
+        case InputError() | ConflictError():
             return Failure(error.code, error.detail)
         case DivergedError():
             return Failure("diverged", str(error))

@@ -10,6 +10,8 @@ from multiprocessing.sharedctypes import RawValue
 
 from tsne_jobs.record import WorkerState
 
+PULSE_SECONDS = 0.2
+
 
 class Slot:
     """Make it before the fork. Each value is one machine word, so it is never read half written."""
@@ -18,6 +20,7 @@ class Slot:
         self._pid = RawValue(ctypes.c_int64)
         self._state = RawValue(ctypes.c_int64)
         self._token = RawValue(ctypes.c_uint64)
+        self._pulses = RawValue(ctypes.c_uint64)
 
     @property
     def state(self) -> WorkerState:
@@ -33,6 +36,14 @@ class Slot:
         token = self._token.value
         return f"{token:x}" if token else None
 
+    @property
+    def pulses(self) -> int:
+        """A count that rises for as long as the process runs, unless a job holds the GIL."""
+        return self._pulses.value
+
+    def pulse(self) -> None:
+        self._pulses.value += 1
+
     def occupy(self) -> None:
         """Take the slot for this process, and so disown whatever the last one was doing."""
         self._pid.value, self._token.value, self.state = os.getpid(), 0, WorkerState.STARTING
@@ -47,6 +58,7 @@ class Slot:
             self._token.value = 0
 
     def kill(self) -> None:
+        self.state = WorkerState.STARTING
         if pid := self._pid.value:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)

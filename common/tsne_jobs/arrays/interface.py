@@ -1,18 +1,20 @@
-"""How large arrays are kept: all that the API and the workers know of it.
+"""Blobs, and what a place must do to keep their bytes.
 
 A blob is a set of named arrays under one id. It is written once, before the job that will hold it, and
-lives as long as any job does hold it.
+lives as long as any job does hold it. Redis always has its manifest; its bytes lie in some `Place`.
 """
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 import numpy as np
 
 from tsne_jobs.errors import ConflictError
 
 Arrays = Mapping[str, np.ndarray]
+Manifest = dict[str, tuple[str, tuple[int, ...]]]  # each array's type and shape, in the order of writing
+Pulse = Callable[[], None]  # called between the steps of a long read or write; what it raises stops that
 
 
 class BlobGoneError(ConflictError):
@@ -20,38 +22,56 @@ class BlobGoneError(ConflictError):
         super().__init__("The data was deleted, or expired, while it was in use.", code="data_gone")
 
 
-class ArrayStore(ABC):
-    @abstractmethod
-    def stage(self, blob: str, arrays: Arrays, *, even_if_full: bool = False) -> None:
-        """Write a blob that goes away unless a job takes hold of it. Results are written `even_if_full`."""
+class Place(ABC):
+    """Any method may raise UnavailableError."""
 
     @abstractmethod
-    def discard(self, blobs: Collection[str]) -> None:
-        """Remove those that no job holds. It never fails, since they would go away in any case."""
+    def write(self, blob: str, arrays: Arrays, pulse: Pulse) -> None:
+        """Return only once the bytes would outlast a power cut."""
 
     @abstractmethod
     def read(
-        self,
-        blob: str,
-        names: Collection[str] | None = None,
-        *,
-        spool: bool = False,
-        between_batches: Callable[[], None] = lambda: None,
+        self, blob: str, manifest: Manifest, names: Collection[str], *, spool: bool, pulse: Pulse
     ) -> dict[str, np.ndarray]:
-        """Return the blob's arrays, or those of `names` that it has. `spool` keeps large ones on disk."""
+        """Raise BlobGoneError if any part is missing. `spool` keeps large arrays out of memory."""
+
+
+class Files(Place):
+    """A place outside Redis. Nothing in it expires by itself."""
+
+    address: str  # its URL, without any secret
 
     @abstractmethod
-    def keep_search(self, data: str, search: Arrays) -> None:
-        """Keep a neighbour search beside its data, if there is room to spare."""
+    def remove(self, blob: str) -> None:
+        """Remove whatever there is of the blob."""
 
     @abstractmethod
-    def load_search(self, data: str) -> dict[str, np.ndarray] | None:
-        """Return the search that is kept beside this data, if there is one."""
+    def blobs(self) -> Iterator[str]:
+        """Yield the names that it holds, those of half-written blobs among them."""
+
+    @abstractmethod
+    def read_mark(self) -> str | None:
+        """Return the id of the service whose files these are, if they are marked."""
+
+    @abstractmethod
+    def write_mark(self, service_id: str) -> None: ...
+
+
+MARK = "service-id"
+ID_BYTES = 12
 
 
 def new_blob_id() -> str:
-    return secrets.token_hex(12)
+    return secrets.token_hex(ID_BYTES)
+
+
+def is_blob_id(name: str) -> bool:
+    return len(name) == 2 * ID_BYTES and set(name) <= set("0123456789abcdef")
 
 
 def size_of(arrays: Arrays) -> int:
     return sum(array.nbytes for array in arrays.values())
+
+
+def manifest_of(arrays: Arrays) -> Manifest:
+    return {name: (array.dtype.str, array.shape) for name, array in arrays.items()}

@@ -14,20 +14,25 @@ from tsne_jobs.arrays.interface import Arrays
 MATRIX_ARRAYS = ("features", "values", "indices", "indptr", "shape")
 
 
-def pack_table(table: Table) -> Arrays:
-    return {
+def pack_table(table: Table) -> dict[str, Arrays]:
+    """Return two blobs, by role. The labels are apart, since they outlive data that is not kept."""
+    data = {
         **_pack_matrix(table.features),
-        "annotations": np.frombuffer(table.annotations.to_bytes(), np.uint8),
         # A transform needs the names alone, without a large map's ids and labels.
         "feature_names": _pack_json(table.annotations.feature_names),
         "description": _pack_json(table.description),
         "warnings": _pack_json(table.warnings),
     }
+    return {"data": data, "labels": pack_annotations(table.annotations)}
 
 
-def unpack_table(arrays: Arrays) -> Table:
-    description = unpack_json(arrays["description"])
-    return Table(unpack_matrix(arrays), unpack_annotations(arrays), description, unpack_warnings(arrays))
+def pack_annotations(annotations: Annotations) -> Arrays:
+    return {"annotations": np.frombuffer(annotations.to_bytes(), np.uint8)}
+
+
+def unpack_table(data: Arrays, labels: Arrays) -> Table:
+    description = unpack_json(data["description"])
+    return Table(unpack_matrix(data), unpack_annotations(labels), description, unpack_warnings(data))
 
 
 def unpack_matrix(arrays: Arrays) -> Matrix:

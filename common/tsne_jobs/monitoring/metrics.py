@@ -8,7 +8,9 @@ import msgspec
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from tsne_jobs.connection import Connection
+from tsne_jobs.arrays.room import Need, Room
+from tsne_jobs.arrays.store import ArrayStore
+from tsne_jobs.connection import Connection, Memory
 from tsne_jobs.record import Kind, Lane, Status, WorkerState
 
 STAGE_BUCKETS = (
@@ -49,13 +51,12 @@ class Statistics:
     lanes: dict[Lane, LaneStatistics]
     running: int
     counters: dict[str, float]
-    used_bytes: int
-    max_bytes: int
 
     @property
     def is_ready(self) -> bool:
         """Whether a job of any size would find a worker with its kernels loaded."""
-        return all(lane.warm_workers for lane in self.lanes.values())
+        # Lookups can do without workers of their own.
+        return all(self.lanes[lane].warm_workers for lane in (Lane.SMALL, Lane.LARGE))
 
 
 def read_statistics(connection: Connection) -> Statistics:
@@ -74,8 +75,9 @@ def stage_counts(timings: Mapping[str, float]) -> dict[str, float]:
 class JobsCollector(Collector):
     """Register it with a prometheus-client registry."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, blobs: ArrayStore) -> None:
         self._connection = connection
+        self._blobs = blobs
 
     def describe(self) -> list[Metric]:
         """Spare the registry a trial `collect`, which would need Redis at start-up."""
@@ -84,6 +86,7 @@ class JobsCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         statistics = read_statistics(self._connection)
         yield from _gauges(statistics)
+        yield from _storage_gauges(self._connection.memory(), self._blobs.room())
         yield from _counters(statistics.counters)
         yield _stage_histogram(statistics.counters)
 
@@ -99,8 +102,19 @@ def _gauges(statistics: Statistics) -> Iterator[Metric]:
             gauge.add_metric([lane], getattr(figures, attribute))
         yield gauge
     yield GaugeMetricFamily("tsne_running_jobs", "Jobs running.", statistics.running)
-    yield GaugeMetricFamily("tsne_redis_used_bytes", "Redis's used_memory.", statistics.used_bytes)
-    yield GaugeMetricFamily("tsne_redis_max_bytes", "Redis's maxmemory; 0 is none.", statistics.max_bytes)
+
+
+def _storage_gauges(memory: Memory, room: Room) -> Iterator[Metric]:
+    yield GaugeMetricFamily("tsne_redis_used_bytes", "Redis's used_memory.", memory.used_bytes)
+    yield GaugeMetricFamily("tsne_redis_max_bytes", "Redis's maxmemory; 0 is none.", memory.max_bytes)
+    held = GaugeMetricFamily("tsne_storage_held_bytes", "What jobs hold.", labels=["place"])
+    free = GaugeMetricFamily(
+        "tsne_storage_free_bytes", "The room that is left for new fits.", labels=["place"]
+    )
+    for where, space in room.spaces.items():
+        held.add_metric([where], space.held - space.spare)
+        free.add_metric([where], max(0, space.capacity(Need.FIT) - space.held + space.spare))
+    yield from (held, free)
 
 
 def _counters(counters: Mapping[str, float]) -> Iterator[Metric]:
@@ -114,6 +128,9 @@ def _counters(counters: Mapping[str, float]) -> Iterator[Metric]:
     yield from (submitted, ended)
     yield CounterMetricFamily(
         "tsne_job_retries", "Attempts lost with their worker.", counters.get("retries", 0)
+    )
+    yield CounterMetricFamily(
+        "tsne_job_overruns", "Jobs that overran the small lane.", counters.get("overruns", 0)
     )
 
 

@@ -9,12 +9,29 @@ from flask import Flask, Response, g, jsonify, request
 from marshmallow import Schema, fields
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
+from tsne_api.http.hanging_up import hang_up
 from tsne_base.errors import InputError
-from tsne_jobs.errors import ConflictError, JobError, NotFoundError, TooManyError, UnavailableError
+from tsne_jobs.arrays.disk import OUT_OF_SPACE
+from tsne_jobs.errors import (
+    ConflictError,
+    DiskFullError,
+    JobError,
+    NotFoundError,
+    OutcomeUnknownError,
+    ShareFullError,
+    TooManyError,
+    UnavailableError,
+)
 
 PROBLEM_TYPE = "application/problem+json"
 RETRY_SOON = {"Retry-After": "1"}
-STORE_STATUSES = {NotFoundError: 404, ConflictError: 409, TooManyError: 429, UnavailableError: 503}
+STORE_STATUSES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooManyError: 429,
+    ShareFullError: 429,
+    UnavailableError: 503,
+}
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +106,15 @@ def _as_problem(error: Exception) -> Problem:
         case JobError():
             errors = [error] if error.field else []
             status = next(status for kind, status in STORE_STATUSES.items() if isinstance(error, kind))
-            return Problem(status, error.code, error.detail, errors=errors)
+            headers = {"Retry-After": str(error.retry_after)} if status in (429, 503) else {}
+            return Problem(status, error.code, error.detail, errors=errors, headers=headers)
+        case OutcomeUnknownError():
+            hang_up()
+            return Problem(503, "outcome_unknown", "This is only logged.")
+        case TimeoutError():
+            return Problem(503, "busy", "The service is busy reading other files. Try again.")
+        case OSError() if error.errno in OUT_OF_SPACE:
+            return _as_problem(DiskFullError())
         case NotFound():
             return Problem(404, "not_found", "There is nothing at this path. /docs lists the routes.")
         case MethodNotAllowed():

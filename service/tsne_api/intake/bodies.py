@@ -1,9 +1,10 @@
 """Take a request's body off the socket: a small one into memory, a large one into temporary files."""
 
-import errno
+import hashlib
+import io
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -11,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import parse_qsl
 
-from flask import request
+from flask import g, request
 from gunicorn.http.errors import ParseException
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -20,6 +21,8 @@ from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDeco
 from tsne_api.context import current_capacity, current_settings, current_store
 from tsne_api.http.problems import Problem
 from tsne_base.errors import InputError
+from tsne_jobs.arrays.disk import OUT_OF_SPACE, Disk
+from tsne_jobs.errors import ConflictError, DiskFullError, NotFoundError
 from tsne_jobs.settings import MIB
 
 CHUNK_BYTES = MIB
@@ -68,12 +71,32 @@ def received_body() -> Iterator[Body]:
                 current_store().statistics()  # If Redis is away, say so now and not after a long upload.
                 cleanup.enter_context(current_capacity().spool_space(request.content_length or limit))
                 folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="tsne-upload-")))
+                Disk.of(folder).require(request.content_length or 0)
             body = _body(chain([head], chunks), folder)
         except OSError as error:
-            if error.errno != errno.ENOSPC:
+            if error.errno not in OUT_OF_SPACE:
                 raise
-            raise Problem(503, "disk_full", "The service's disk has no room for this upload.") from None
-        yield body
+            raise DiskFullError from None
+        g.body = body
+        try:
+            yield body
+        except (NotFoundError, ConflictError):
+            if "Idempotency-Key" in request.headers:
+                request_digest()  # while there is still a body to take it of
+            raise
+        finally:
+            g.pop("body")
+
+
+def request_digest() -> str:
+    """Return a digest of all that the request asks, receiving its body if that has not yet been done."""
+    if "request_digest" not in g:
+        with nullcontext(g.body) if "body" in g else received_body() as body:
+            query = [(name, value.encode()) for name, value in request.args.items(multi=True)]
+            parts = [("file", body.file or b""), ("metadata", body.metadata or b""), *body.fields, *query]
+            digests = sorted((name, _digest(content)) for name, content in parts if name != "wait")
+        g.request_digest = _digest(repr((request.path.rstrip("/"), digests)).encode())
+    return g.request_digest
 
 
 @contextmanager
@@ -81,9 +104,11 @@ def _stall_limit() -> Iterator[None]:
     """Without it, a caller who vanishes would hold a thread and its share of the disk for ever."""
     if socket := request.environ.get("gunicorn.socket"):
         socket.settimeout(STALL_SECONDS)
-    yield
-    if socket:
-        socket.settimeout(None)
+    try:
+        yield
+    finally:
+        if socket:
+            socket.settimeout(None)
 
 
 def _chunks(limit: int) -> Iterator[bytes]:
@@ -156,8 +181,16 @@ def _keep(chunks: Iterable[bytes], path: Path | None) -> Content:
     if path is None:
         return b"".join(chunks)
     with path.open("wb") as file:
-        file.writelines(chunks)
+        for chunk in chunks:
+            # Redis may share this disk, and other uploads are filling it too.
+            Disk.of(file.fileno()).require(len(chunk))
+            file.write(chunk)
     return path
+
+
+def _digest(content: Content) -> str:
+    with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _size(content: Content) -> int:

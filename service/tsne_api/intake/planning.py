@@ -13,6 +13,7 @@ from tsne_core.planning.params import Params
 from tsne_core.planning.plan import plan_fit, plan_placement
 from tsne_formats.columns.alignment import match_columns
 from tsne_formats.table import Table
+from tsne_jobs.arrays.interface import Arrays
 from tsne_jobs.arrays.packing import (
     pack_table,
     unpack_json,
@@ -30,10 +31,13 @@ def plan_fit_job(store: Store, owner: str, upload: Table | None, values: Mapping
     job_options, sent = pick(FitJobOptions, values), values_for(Options, values)
     if (upload is None) == (job_options.data_from is None):
         raise InputError("Send data, or name a job with data_from: one of the two.", field="data_from")
-    shared = {}
-    if job_options.data_from:
-        shared["data"] = _data_of(store.get(job_options.data_from, owner, field="data_from"))
-    table = upload or unpack_table(store.blobs.read(shared["data"], spool=True))
+    shared: dict[str, str] = {}
+    if upload is not None:
+        table, new_blobs = upload, pack_table(upload)
+    elif job_options.data_from:
+        table, new_blobs, shared = _stored_table(
+            store, store.get(job_options.data_from, owner, field="data_from")
+        )
     _check_rows(store, table)
 
     old_map = None
@@ -50,7 +54,6 @@ def plan_fit_job(store: Store, owner: str, upload: Table | None, values: Mapping
         plan = plan_fit(table.features, Options(**inherited, **sent), previous=start.get("previous"))
     params = shown_params(plan.params.to_document())
 
-    new_blobs = {"data": upload and pack_table(upload), "start": start}
     return Submission(
         owner=owner,
         kind=Kind.FIT,
@@ -64,7 +67,7 @@ def plan_fit_job(store: Store, owner: str, upload: Table | None, values: Mapping
         job_options=job_options,
         inherited_ttl=old_map.ttl if old_map else None,
         parent_id=job_options.align_to or job_options.data_from,
-        new_blobs={role: arrays for role, arrays in new_blobs.items() if arrays},
+        new_blobs=new_blobs | ({"start": start} if start else {}),
         shared_blobs=shared,
         uses=[job_id for job_id in (job_options.data_from, job_options.align_to) if job_id],
     )
@@ -90,7 +93,7 @@ def plan_transform_job(
         estimate=plan_placement(table.features, *map_shape, Params.from_document(params)),
         job_options=pick(JobOptions, values),
         parent_id=parent.id,
-        new_blobs={"data": pack_table(table)},
+        new_blobs=pack_table(table),
         shared_blobs={"map_data": parent.blobs["data"], "map_result": parent.blobs["result"]},
         uses=[parent.id],
     )
@@ -105,6 +108,16 @@ def require_map(job: Job, field: str | None = None) -> None:
 
 def _shown(options: Mapping[str, Any]) -> dict[str, Any]:
     return shown_params({name: np.asarray(value).tolist() for name, value in options.items()})
+
+
+def _stored_table(store: Store, job: Job) -> tuple[Table, dict[str, Arrays], dict[str, str]]:
+    """Return the job's table and, by role, the blobs that a new job on it writes, and those it shares."""
+    data = _data_of(job)
+    labels = store.blobs.read(job.labels_blob, ["annotations"])
+    table = unpack_table(store.blobs.read(data, spool=True), labels)
+    if "labels" not in job.blobs:  # format 1
+        return table, {"labels": labels}, {"data": data}
+    return table, {}, {"data": data, "labels": job.blobs["labels"]}
 
 
 def _data_of(job: Job) -> str:

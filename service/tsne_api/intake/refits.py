@@ -12,8 +12,8 @@ from tsne_core.planning.matching import previous_positions
 from tsne_core.planning.options import Options
 from tsne_formats.columns.alignment import match_columns
 from tsne_formats.table import Table
-from tsne_jobs.arrays.interface import ArrayStore
 from tsne_jobs.arrays.packing import MATRIX_ARRAYS, unpack_annotations, unpack_matrix
+from tsne_jobs.arrays.store import ArrayStore
 from tsne_jobs.record import Job
 
 
@@ -53,8 +53,8 @@ def repeatable_params(params: dict[str, Any], old_map: Job) -> dict[str, Any]:
 
 def positions_on(blobs: ArrayStore, old_map: Job, table: Table) -> tuple[np.ndarray, list[Notice]]:
     """Return where each row lay on the old map. Its data is needed only where ids cannot match them."""
-    old_result = blobs.read(old_map.blobs["result"], ["embedding", "annotations"])
-    old_annotations = unpack_annotations(old_result)
+    old_result = blobs.read(old_map.blobs["result"], ["embedding"])
+    old_annotations = unpack_annotations(blobs.read(old_map.labels_blob, ["annotations"]))
     ids, old_ids = table.annotations.kept_ids(), old_annotations.kept_ids()
     old_data = None
     if (ids is None or old_ids is None) and "data" in old_map.blobs:

@@ -6,8 +6,9 @@ from flask.typing import ResponseReturnValue
 from tsne_api.arguments import LIST_ARGUMENTS, NO_ARGUMENTS, STATUS_ARGUMENTS, Listing, Waiting
 from tsne_api.context import current_store
 from tsne_api.documents import JOB, JOB_LIST
+from tsne_api.http.hanging_up import caller_has_left
 from tsne_base.parameters import pick
-from tsne_jobs.record import Status
+from tsne_jobs.record import Job, Status
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/v1/jobs")
 
@@ -22,7 +23,7 @@ def list_jobs() -> ResponseReturnValue:
 @blueprint.get("/<job_id>")
 def get_job(job_id: str) -> ResponseReturnValue:
     waiting = pick(Waiting, STATUS_ARGUMENTS.parse(request.args))
-    return JOB.dump(current_store().wait(job_id, g.owner, waiting.seconds))
+    return JOB.dump(wait_for(job_id, waiting))
 
 
 @blueprint.post("/<job_id>/cancel")
@@ -36,3 +37,8 @@ def delete_job(job_id: str) -> ResponseReturnValue:
     NO_ARGUMENTS.parse(request.args)
     current_store().delete(job_id, g.owner)
     return Response(status=204)
+
+
+def wait_for(job_id: str, waiting: Waiting) -> Job:
+    """A caller who has left gives up its place among the waiters."""
+    return current_store().wait(job_id, g.owner, waiting.seconds, caller_has_left)

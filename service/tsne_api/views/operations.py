@@ -19,6 +19,7 @@ def get_health() -> ResponseReturnValue:
 
 @blueprint.get("/readyz")
 def get_readiness() -> ResponseReturnValue:
+    current_store().check_taking_jobs()
     if not current_store().statistics().is_ready:
         raise Problem(503, "no_worker", "No worker is warm yet. Jobs are accepted, and wait for one.")
     return {"status": "ready"}
@@ -27,6 +28,6 @@ def get_readiness() -> ResponseReturnValue:
 @blueprint.get("/metrics")
 def get_metrics() -> Response:
     registry = CollectorRegistry()
-    registry.register(JobsCollector(current_store().connection))
+    registry.register(JobsCollector(current_store().connection, current_store().blobs))
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))
     return Response(encode(registry), content_type=content_type)

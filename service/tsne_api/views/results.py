@@ -9,6 +9,7 @@ from tsne_api import exports
 from tsne_api.arguments import NO_ARGUMENTS, PLOT_ARGUMENTS, RESULT_ARGUMENTS, Waiting
 from tsne_api.context import current_store
 from tsne_api.http.problems import Problem
+from tsne_api.views.jobs import wait_for
 from tsne_base.parameters import pick
 from tsne_formats.options import RESULT_MEDIA_TYPES, ResultOptions
 from tsne_jobs.record import Job
@@ -49,7 +50,7 @@ def get_preview(job_id: str) -> Response:
 
 
 def _succeeded_job(job_id: str, values: dict[str, Any]) -> Job:
-    job = current_store().wait(job_id, g.owner, pick(Waiting, values).seconds)
+    job = wait_for(job_id, pick(Waiting, values))
     require_success(job)
     return job
 

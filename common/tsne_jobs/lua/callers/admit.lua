@@ -1,10 +1,19 @@
 #!lua flags=no-writes
--- Checks a job before its data is sent, and reports the room there is for it.
+-- Checks a job before its data is written, and tells of each lane's workers: the largest, and the slowest.
 local answer = check_admission(args.job) or {}
-answer.used_bytes, answer.max_bytes = memory_use()
--- Workers that are down still count: a job too large for them would wait for ever.
-answer.worker_bytes = tonumber(redis.call('HGET', key('last_worker_memory'), args.job.lane))
-for _, worker in ipairs(live_workers(args.job.lane)) do
-  answer.worker_bytes = math.max(answer.worker_bytes or 0, worker.memory_bytes)
+answer.lanes = {}
+for _, lane in ipairs(args.lanes) do
+  local serving = serving_lane(lane)
+  local workers = live_workers(serving)
+  -- Workers that are down still count: a job too large for them would only wait, and then fail.
+  local last_seen = redis.call('HGET', key('last_workers'), serving)
+  if last_seen then table.insert(workers, cjson.decode(last_seen)) end
+  for _, worker in ipairs(workers) do
+    local known = answer.lanes[lane] or {memory_bytes = 0, speedup = math.huge}
+    answer.lanes[lane] = {
+      memory_bytes = math.max(known.memory_bytes, worker.memory_bytes),
+      speedup = math.min(known.speedup, worker.speedup or 1),
+    }
+  end
 end
 return cjson.encode(answer)

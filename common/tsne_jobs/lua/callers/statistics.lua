@@ -1,20 +1,19 @@
 #!lua flags=no-writes
 local lanes = {}
 for _, lane in ipairs(args.lanes) do
-  local oldest = redis.call('ZRANGE', key('queue', lane), 0, 0, 'WITHSCORES')[2]
-  local workers = {}
+  local oldest_seconds, workers, queues = 0, {}, {key('queue', lane)}
+  for _, owner in ipairs(owners_in_turn(lane)) do table.insert(queues, key('queue', lane, owner)) end
+  local queued = 0
+  for _, queue in ipairs(queues) do
+    local oldest = redis.call('ZRANGE', queue, 0, 0, 'WITHSCORES')[2]
+    if oldest then oldest_seconds = math.max(oldest_seconds, (microseconds - oldest) / 1e6) end
+    queued = queued + redis.call('ZCARD', queue)
+  end
   for _, worker in ipairs(live_workers(lane)) do workers[worker.id] = worker end
-  lanes[lane] = {
-    queued = redis.call('ZCARD', key('queue', lane)),
-    oldest_seconds = oldest and math.max(0, now / 1e3 - oldest / 1e6) or 0,
-    workers = workers,
-  }
+  lanes[lane] = {queued = queued, oldest_seconds = oldest_seconds, workers = workers}
 end
-local used_bytes, max_bytes = memory_use()
 return cjson.encode({
   lanes = lanes,
   running = redis.call('ZCARD', key('leases')),
   counters = read_hash(key('counters')),
-  used_bytes = used_bytes,
-  max_bytes = max_bytes,
 })

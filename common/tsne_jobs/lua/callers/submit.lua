@@ -1,18 +1,15 @@
 #!lua
--- Makes a job of blobs that are already stored. Refused when Redis is full.
+-- Makes a job of blobs that are already stored. It may be repeated, and is refused when Redis is full.
+local made = find_job(args.job.id)
+if made then return cjson.encode({job = describe(made)}) end
 local stop = check_admission(args.job)
 if stop then return cjson.encode(stop) end
-for _, role in ipairs(BLOB_ROLES) do
-  if args.job[role] and not blob_is_whole(args.job[role]) then return cjson.encode({refusal = 'data_gone'}) end
-end
+if not has_whole_blobs(args.job) then return cjson.encode({refusal = 'data_gone'}) end
+if not has_room(args.bounds) then return cjson.encode({refusal = 'no_room'}) end
 
-local job = {id = args.job.id}
-update(job, args.job)
-update(job, {attempt = 1, created_at = now, order = string.format('%d%06d', clock[1], clock[2])})
-redis.call('HSETNX', key('blob', job.data), 'first_holder', job.id)
-hold_blobs(job, NEVER)
-redis.call('ZADD', key('list', 'all', job.owner), job.order, job.id)
-if job.idempotency then redis.call('SET', key('idempotency', job.idempotency), job.id) end
+args.job.attempt, args.job.created_at, args.job.order = 1, now, microseconds
+local job = create_job(args.job)
+promise_result(job, 1)
 enqueue(job)
 count('submitted:' .. job.kind)
 

@@ -4,6 +4,7 @@
 local args = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local microseconds = string.format('%d%06d', clock[1], clock[2])
 local NEVER = math.huge
 
 local function key(...)
@@ -20,12 +21,14 @@ local function expire_at(name, time)
   if time == NEVER then redis.call('PERSIST', name) else redis.call('PEXPIREAT', name, time) end
 end
 
+-- Not HINCRBYFLOAT, which Redis 8 logs as a command that earlier servers cannot replay.
 local function count(name, amount)
-  redis.call('HINCRBYFLOAT', key('counters'), name, amount or 1)
+  redis.call('HSET', key('counters'), name, (redis.call('HGET', key('counters'), name) or 0) + (amount or 1))
 end
 
-local function memory_use()
-  local info = redis.call('INFO', 'memory')
-  local limit = tonumber(info:match('\nmaxmemory:(%d+)'))
-  return tonumber(info:match('used_memory:(%d+)')), limit
+-- For what is soon written again, and so is not worth a write to the disk.
+local function unlogged(write)
+  redis.set_repl(redis.REPL_REPLICA)
+  write()
+  redis.set_repl(redis.REPL_ALL)
 end

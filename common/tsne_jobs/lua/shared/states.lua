@@ -32,7 +32,7 @@ local function is_unfinished(job)
 end
 
 local function set_status(job, status)
-  if job.status == 'queued' then redis.call('ZREM', key('queue', job.lane), job.id) end
+  if job.status == 'queued' then leave_queue(job) end
   if job.status == 'running' then
     redis.call('ZREM', key('leases'), job.id)
     redis.call('HDEL', key('held'), job.worker)
@@ -44,32 +44,35 @@ local function set_status(job, status)
   update(job, {status = status})
 end
 
--- Sends the lane's Celery task, in kombu's envelope. Written here so that it cannot be parted from
--- the change that calls for it, and so that it goes out even when Redis is full.
-local function wake(lane)
-  local id = 'wake-' .. redis.call('HINCRBY', key('counters'), 'wakeups', 1)
-  redis.call('LPUSH', key('wakeups', lane), cjson.encode({
-    body = '[[], {}, {}]',
-    ['content-type'] = 'application/json',
-    ['content-encoding'] = 'utf-8',
-    headers = {lang = 'py', task = 'run_next_job', id = id},
-    properties = {delivery_tag = id, delivery_info = {exchange = '', routing_key = key('wakeups', lane)}},
-  }))
-end
-
-local function missing_wakeups(lane)
-  return redis.call('ZCARD', key('queue', lane)) - redis.call('LLEN', key('wakeups', lane))
-end
-
-local function enqueue(job)
+local function enqueue(job, lane)
   set_status(job, 'queued')
-  update(job, {stage = 'queued', fraction = 0, started_at = false})
-  redis.call('ZADD', key('queue', job.lane), job.order, job.id)
-  wake(job.lane)
+  update(job, {lane = lane, stage = 'queued', fraction = 0, started_at = false})
+  join_queue(job)
+  wake(serving_lane(job.lane))
 end
 
-local function start_expiry(job)
-  local time = job.ttl and now + job.ttl * 1000 or NEVER
+-- Room for the result is set aside from the start, so that a long queue cannot overfill Redis.
+local function promise_result(job, sign)
+  if job.result_bytes then
+    charge({'redis', 'redis:promised', 'redis:owner:' .. job.owner}, sign * job.result_bytes)
+  end
+end
+
+-- Enters a new job, whose fields are given, on its owner's list.
+local function create_job(fields)
+  local job = {id = fields.id}
+  update(job, fields)
+  for _, role in ipairs({'data', 'labels'}) do
+    if job[role] then redis.call('HSETNX', key('blob', job[role]), 'first_holder', job.id) end
+  end
+  hold_blobs(job, NEVER)
+  redis.call('ZADD', key('list', 'all', job.owner), job.order, job.id)
+  if job.idempotency then redis.call('SET', key('idempotency', job.idempotency), job.id, 'NX') end
+  return job
+end
+
+local function start_expiry(job, time)
+  time = time or job.ttl and now + job.ttl * 1000 or NEVER
   hold_blobs(job, time)
   expire_at(key('job', job.id), time)
   if job.idempotency then expire_at(key('idempotency', job.idempotency), time) end
@@ -81,14 +84,17 @@ end
 
 local function end_job(job, status)
   set_status(job, status)
-  local spare_wakeups = -missing_wakeups(job.lane)
-  if spare_wakeups > 0 then redis.call('LTRIM', key('wakeups', job.lane), spare_wakeups, -1) end
+  drop_spare_wakeups(job.lane)
+  drop_spare_wakeups(serving_lane(job.lane))
+  promise_result(job, -1)
   update(job, {finished_at = now})
+  release_blobs(job, CHECKPOINT_ROLES)
   release_blobs(job, {'start', 'map_data', 'map_result', not job.keep_data and 'data' or nil})
   start_expiry(job)
   redis.call('ZADD', key('list', 'by_size', job.owner), stored_bytes(job), job.id)
   count('outcome:' .. job.kind .. ':' .. status)
-  redis.call('PUBLISH', key('ended'), job.id)
+  -- Where the user may not publish, waiters look for themselves.
+  redis.pcall('PUBLISH', key('ended'), job.id)
 end
 
 local function fail_job(job, code, detail)

@@ -1,6 +1,6 @@
 """Mixed jobs on two workers under random faults: is any lost or committed twice, and is memory level?
 
-python -m benchmarks.soak [--jobs 1000] [--faults 50] [--seed 0]
+python -m benchmarks.serving.soak [--jobs 1000] [--faults 50] [--seed 0] [--store folder|s3]
 """
 
 import argparse
@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -18,23 +18,27 @@ import numpy as np
 import psutil
 import redis
 
-from tests.jobs.helpers import DIGITS, job_keys, npy
+from tests.jobs.helpers import DIGITS, files_of, job_keys, npy
+from tests.refusals import REFUSALS
+from tests.s3 import SeaweedFS
 from tests.stack import Stack, wait_for
 from tsne_jobs.arrays.in_redis import STAGING_SECONDS
 from tsne_jobs.settings import MIB
 
+# As float64, so that all but the tiniest inputs are large enough to leave Redis.
+ROWS = DIGITS.astype(float)
 LEASE_SECONDS = 2
 CALLERS = 6
 # The weight, the path, the rows and the parameters of each kind of job. MAP stands for a finished fit.
 KINDS = {
-    "tiny": (30, "/v1/jobs", DIGITS[:100], {}),
-    "3-D": (15, "/v1/jobs", DIGITS[:300], {"n_components": 3}),
-    "pca": (10, "/v1/jobs", DIGITS, {"algorithm": "pca", "keep_data": False}),
-    "large": (10, "/v1/jobs", DIGITS, {"max_iter": 1000}),
+    "tiny": (30, "/v1/jobs", ROWS[:100], {}),
+    "3-D": (15, "/v1/jobs", ROWS[:300], {"n_components": 3}),
+    "pca": (10, "/v1/jobs", ROWS, {"algorithm": "pca", "keep_data": False}),
+    "large": (10, "/v1/jobs", ROWS, {"max_iter": 1000}),
     "data_from": (10, "/v1/jobs", None, {"data_from": "MAP", "perplexity": 10}),
-    "align_to": (5, "/v1/jobs", DIGITS[:550], {"align_to": "MAP"}),
-    "transform": (15, "/v1/jobs/MAP/transform", DIGITS[-20:], {}),
-    "canceled": (5, "/v1/jobs", DIGITS, {"max_iter": 100_000}),
+    "align_to": (5, "/v1/jobs", ROWS[:550], {"align_to": "MAP"}),
+    "transform": (15, "/v1/jobs/MAP/transform", ROWS[-20:], {}),
+    "canceled": (5, "/v1/jobs", ROWS, {"max_iter": 100_000}),
 }
 
 
@@ -43,7 +47,7 @@ class Caller:
 
     def __init__(self, stack):
         self.http = stack.http
-        self.map_id = self.ask("POST", "/v1/jobs?wait=60", content=npy(DIGITS[:500])).json()["id"]
+        self.map_id = self.ask("POST", "/v1/jobs?wait=60", content=npy(ROWS[:500])).json()["id"]
 
     def ask(self, method, path, **request):
         deadline = time.monotonic() + 120
@@ -92,7 +96,36 @@ def freeze_worker(stack, rng):
         process.resume()
 
 
+def make_redis_refuse(stack, rng):
+    with rng.choice(list(REFUSALS.values()))(stack.redis_url):
+        time.sleep(0.5)
+
+
+def freeze(process, seconds):
+    process.suspend()
+    time.sleep(seconds)
+    process.resume()
+
+
+def unmount_folder(stack, rng):
+    folder = stack.settings["data_dir"] / "arrays"
+    away = folder.rename(stack.folder / "unmounted")
+    time.sleep(1)
+    away.rename(folder)
+
+
+def restart_s3(stack, rng):
+    stack.s3.kill()
+    stack.s3.start()
+
+
+STORAGE_FAULTS = {
+    "folder": {"take the folder away": unmount_folder},
+    "s3": {"kill S3": restart_s3, "freeze S3": lambda stack, rng: freeze(stack.s3.program.process, 2)},
+}
 FAULTS = {
+    "make Redis refuse": make_redis_refuse,
+    "freeze Redis": lambda stack, rng: freeze(stack.part("redis"), 2),
     "kill a pool process": lambda stack, rng: some_worker(stack, rng).children()[0].kill(),
     "kill a worker": lambda stack, rng: some_worker(stack, rng).kill(),
     "stop a worker": lambda stack, rng: some_worker(stack, rng).terminate(),
@@ -106,9 +139,10 @@ FAULTS = {
 def inject(stack, rng):
     """Inject one fault, choosing again while its victim is still down from the last."""
     while True:
-        name = rng.choice(list(FAULTS))
+        faults = FAULTS | STORAGE_FAULTS["s3" if stack.s3 else "folder"]
+        name = rng.choice(list(faults))
         with suppress(psutil.Error, IndexError, AttributeError, redis.RedisError):
-            FAULTS[name](stack, rng)
+            faults[name](stack, rng)
             return name
 
 
@@ -160,16 +194,38 @@ def check(stack, ended):
     }
 
 
+@contextmanager
+def service(store):
+    settings = {"workers": 2, "lease_seconds": LEASE_SECONDS, "small_job_seconds": 0.1}
+    with ExitStack() as running:
+        folder, s3 = Path(running.enter_context(tempfile.TemporaryDirectory())), None
+        if store == "s3":
+            (folder / "s3").mkdir()
+            s3 = running.enter_context(SeaweedFS(folder / "s3"))
+            settings["storage_url"] = s3.url("soak")
+        stack = running.enter_context(Stack(folder, **settings))
+        stack.s3 = s3
+        yield stack
+
+
+def leftovers(stack):
+    """Return the keys and files that remain, once a killed writer's staged blobs have had time to go."""
+    deadline = time.monotonic() + STAGING_SECONDS + 5
+    while (left := job_keys(stack.redis) + files_of(stack.store)) and time.monotonic() < deadline:
+        time.sleep(1)
+    return left
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1000)
     parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--store", choices=list(STORAGE_FAULTS), default="folder")
     arguments = parser.parse_args()
     rng, started = random.Random(arguments.seed), time.monotonic()
 
-    settings = {"workers": 2, "lease_seconds": LEASE_SECONDS, "small_job_seconds": 0.1}
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), **settings) as stack:
+    with service(arguments.store) as stack:
         caller = Caller(stack)
         ended, faults = run_jobs(stack, caller, rng, arguments.jobs, arguments.faults)
         caller.ask("GET", "/v1/jobs")
@@ -188,9 +244,7 @@ def main():
         broken["memory grew by over 5%"] = int(levels[-1] > 1.05 * levels[1])
 
         caller.ask("DELETE", f"/v1/jobs/{caller.map_id}")
-        # What a killed writer had staged is left to expire.
-        lifetimes = [stack.redis.ttl(name) for name in job_keys(stack.redis)]
-        broken["keys left"] = sum(seconds == -1 or seconds > STAGING_SECONDS for seconds in lifetimes)
+        broken["keys and files left"] = len(leftovers(stack))
     print(broken)
     raise SystemExit(any(broken.values()))
 

@@ -1,6 +1,6 @@
 """How quickly the service starts, answers, shares, cancels and recovers, with default settings.
 
-python -m benchmarks.sharing DATA_FOLDER [PART ...]
+python -m benchmarks.serving.sharing DATA_FOLDER [PART ...]
 
 The folder holds mnist1m.npz, mnist70k.npz and mnist.npz (raw pixels), each with a matrix `X`.
 """

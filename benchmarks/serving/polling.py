@@ -1,6 +1,6 @@
 """How long a status read takes while many long polls are open, beside the same read with none open.
 
-python -m benchmarks.polling [--polls 200] [--seconds 5]
+python -m benchmarks.serving.polling [--polls 200] [--seconds 5]
 """
 
 import argparse
