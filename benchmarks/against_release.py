@@ -17,6 +17,8 @@ CASES = {
     "mnist-pixels": ("mnist", {}),
     "glove": ("glove50_50k", {"metric": "cosine"}),
     "covertype": ("covertype_50k", {}),
+    "text": ("text384", {"metric": "cosine"}),
+    "sentences": ("wordnet", {}),
     "flow": ("flow_flowsom", {}),
     "repeats": ("skin_245k", {}),
     "sparse": ("healthtweets_tfidf_sparse", {"metric": "cosine"}),

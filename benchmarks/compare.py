@@ -55,6 +55,7 @@ CASES = {
     "covertype": Case("covertype_50k", [H2PACK_FAISS, INTELEX, MANIFOLDS]),
     "flow": Case("flow_flowsom", [H2PACK_FAISS, H2PACK_EXACT, INTELEX, MANIFOLDS]),
     "text": Case("text384", [H2PACK_FAISS, H2PACK_EXACT, INTELEX, MANIFOLDS], metric="cosine"),
+    "sentences": Case("wordnet", [H2PACK_FAISS, H2PACK_DESCENT]),
     "mnist1m": Case("mnist1m", [H2PACK_FAISS], reference_seeds=0),
 }
 

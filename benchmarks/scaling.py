@@ -25,17 +25,11 @@ from benchmarks.harness import (
 )
 
 SIZES = (100, 1000, 10_000, 100_000, 1_000_000)
-OTHER_SETS = {
-    "digits": {},
-    "mnist70k": {},
-    "mnist": {},
-    "glove50_50k": {"metric": "cosine"},
-    "covertype_50k": {},
-    "flow_flowsom": {},
-    "text384": {"metric": "cosine"},
-    "healthtweets_tfidf_sparse": {"metric": "cosine"},
-}
 AVX2_ONLY = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "OPENBLAS_CORETYPE": "Haswell"}
+
+
+def print_estimates_header():
+    print_header("Input", "Seconds", "Peak GB", "Estimated time, over", "Estimated memory, over", "Scoring")
 
 
 def measure(stack, title, data, **params):
@@ -80,12 +74,8 @@ def main(folder):
     million = load(folder, "mnist1m")[0]
     order = np.random.default_rng(0).permutation(len(million))
     with service() as stack:
-        print_header(
-            "Input", "Seconds", "Peak GB", "Estimated time, over", "Estimated memory, over", "Scoring"
-        )
+        print_estimates_header()
         seconds = [measure(stack, f"{size:,} rows", million[np.sort(order[:size])]) for size in SIZES]
-        for name, params in OTHER_SETS.items():
-            measure(stack, name, load(folder, name)[0], **params)
     draw(seconds)
 
     rows = load(folder, "mnist70k")[0]

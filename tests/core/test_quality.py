@@ -61,5 +61,7 @@ def test_maps_that_may_mislead_carry_a_warning():
     assert warning_codes(embed(np.random.default_rng(0).normal(size=(400, 500)))) == ["low_trustworthiness"]
     assert warning_codes(embed(blobs()[0], max_iter=20)) == ["few_iterations"]
     assert warning_codes(embed(blobs(40)[0])) == ["perplexity_lowered"]
-    (notice,) = about_map({"search_recall": 0.9, "trustworthiness": 1}, plan(blobs()[0]).params)
+    (notice,) = about_map(
+        {"search_recall": 0.9, "search_weight": 0.97, "trustworthiness": 1}, plan(blobs()[0]).params
+    )
     assert "90%" in notice.message

@@ -103,7 +103,7 @@ class _Stages:
             embedding = pca = prepared.pca_layout(params.n_components, within(advance, 0.5, 1))
         with stage("searching") as advance:
             neighbors, search = self._search(prepared, search, advance)
-            nearest, recall = neighbors.in_own_order(SCORED_NEIGHBORS), neighbors.recall
+            nearest, weight_found = neighbors.in_own_order(SCORED_NEIGHBORS), neighbors.weight_found
         cost = None
         if layout := self.finished.get("optimizing"):
             self.tracker.skip("calibrating", "optimizing")
@@ -116,7 +116,7 @@ class _Stages:
                 embedding, cost = self._optimize(descent, pca, previous, advance)
         assert embedding is not None, "a linear algorithm is refused data that has no features"
         with stage("scoring") as advance:
-            scores, point_quality = score_maps(prepared, nearest, recall, embedding, pca, advance)
+            scores, point_quality = score_maps(prepared, nearest, weight_found, embedding, pca, advance)
             quality = {"kl_divergence": rounded(cost), **scores}
             warnings = [
                 *self.plan.warnings,
@@ -170,7 +170,7 @@ def _single_point(plan: Plan, distinct: Distinct) -> Fit:
         pca=None if plan.params.geometry.is_precomputed else origin,
         point_quality=np.ones(1, np.float32),
         neighbor_graph=NeighborGraph(*distinct, np.empty((1, 0), np.int32), np.empty((1, 0))),
-        quality=dict.fromkeys(("kl_divergence", "search_recall", *MAP_SCORES, "pca")),
+        quality=dict.fromkeys(("kl_divergence", "search_recall", "search_weight", *MAP_SCORES, "pca")),
         params=plan.params,
         warnings=plan.warnings,
         timings={},

@@ -12,11 +12,17 @@ from scipy import sparse
 from tsne_base.matrices import Matrix
 from tsne_core.fit import Fit, fit
 from tsne_core.layout.place import FittedMap
-from tsne_core.neighbors.dense import EXACT_UP_TO
+from tsne_core.neighbors.approximate.nn_descent import Candidates, Compared, descend
+from tsne_core.neighbors.approximate.recall import SAMPLE_ROWS, Recall
 from tsne_core.neighbors.ivf.quantizer import FROM_COLUMNS
+from tsne_core.neighbors.panels import list_distances
+from tsne_core.neighbors.sparse import SparseSpace
 from tsne_core.planning.options import Options
 from tsne_core.planning.plan import plan_fit
-from tsne_core.primitives.jit import cache_folder
+from tsne_core.planning.search_cost import EXACT_UP_TO
+from tsne_core.primitives.jit import cache_folder, threads_for
+from tsne_core.primitives.panels import SQUARED
+from tsne_core.progress import unreported
 
 
 def warm_up(on_compile: Callable[[], None] | None = None) -> None:
@@ -34,9 +40,24 @@ def warm_up(on_compile: Callable[[], None] | None = None) -> None:
     with ExitStack() as held, announcing_compilation(take_turn):
         _one_step(rows, method="barnes_hut")
         _one_step(few, method="fft")
+        _search_approximately(rows)
         _one_step(few, algorithm="sne")
         fitted = _one_step(sparse.csr_array(few))
         FittedMap(few, fitted.params, fitted.embedding).place(few)
+
+
+def _search_approximately(rows: np.ndarray) -> None:
+    """Reach the kernels that only large inputs need, without a large input."""
+    some = rows[:SAMPLE_ROWS].astype(np.float32)
+    with threads_for(0):
+        space = SparseSpace(sparse.csr_array(some), "euclidean")
+        found = space.approximate_neighbors(10, unreported).nearest
+        order = np.arange(len(some), dtype=np.int32)
+
+        def measure(block: slice, candidates: Candidates) -> None:
+            list_distances(SQUARED, some, order, block.start, *candidates)
+
+        descend(found, Compared.nothing(len(some)), measure, lambda: Recall(0, 0), unreported)
 
 
 def _one_step(rows: Matrix, **options: Any) -> Fit:

@@ -54,7 +54,7 @@ class GraphSpace(MatrixSpace):
             places, _ = smallest(_squares_beyond_nearest(distances), k, out=found.part(block))
             found.ids[block] = np.take_along_axis(ids, places, axis=1)
             advance(block.stop / self.n_rows)
-        return Neighbors(np.arange(self.n_rows, dtype=np.int32), found, recall=None)
+        return Neighbors(np.arange(self.n_rows, dtype=np.int32), found, weight_found=None)
 
     def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Return the lengths of edges; a pair that has none gets 0."""

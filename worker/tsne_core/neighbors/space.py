@@ -45,7 +45,7 @@ class Neighbors(NamedTuple):
 
     order: np.ndarray  # the original number of each row
     nearest: Nearest  # in the new numbers
-    recall: float | None  # the share of the true neighbours found, measured on a sample
+    weight_found: float | None  # the share of the true affinities that lies on them; None if they were given
 
     def in_own_order(self, k: int) -> Nearest:
         """Return each row's nearest k, with the rows' original numbers."""
@@ -78,7 +78,7 @@ class Space(ABC):
     def neighbors(self, k: int, advance: Advance) -> Neighbors:
         """Find each row's k nearest others. This default compares all pairs."""
         own = np.arange(self.n_rows, dtype=np.int32)
-        return Neighbors(own, self.exact_nearest(self.take(slice(None)), k, advance, own), recall=1.0)
+        return Neighbors(own, self.exact_nearest(self.take(slice(None)), k, advance, own), weight_found=1.0)
 
     def nearest(self, queries: Any, k: int, advance: Advance) -> Nearest:
         """Find the k nearest rows to each new row. No query's answer depends on the others."""

@@ -65,7 +65,7 @@ def plan_fit(data: Matrix, options: Options, previous: np.ndarray | None = None)
         message = "There is only one distinct row, so every row is at the same point."
         warnings = [Notice("identical_rows", message)]
     params = Params(algorithm, options.n_components, geometry, descent, options.random_state)
-    seconds, memory = cost.stage_seconds(data, params, n_distinct), cost.fit_memory(data, params, n_distinct)
+    seconds, memory = cost.foresee_fit(data, params, n_distinct)
     return Plan(params, n_distinct, warnings, seconds, memory)
 
 

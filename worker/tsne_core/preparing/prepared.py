@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from tsne_base.matrices import Matrix, is_dense, row_lengths
+from tsne_base.blocks import blocks, map_blocks
+from tsne_base.matrices import BLOCK_VALUES, Matrix, is_dense, row_lengths
 from tsne_core.neighbors.dense import DenseSpace
 from tsne_core.neighbors.precomputed import GraphSpace, MatrixSpace
 from tsne_core.neighbors.space import Nearest, Space
@@ -38,7 +39,17 @@ class PreparedRows:
 
     def exact_rows(self, rows: np.ndarray) -> Matrix:
         """Return some rows anew from the input, in float64."""
-        return self.preprocessor.transform_exactly(self.data[self.input_rows[rows]])
+        assert self.rows is not None, "given distances have no rows"
+        numbers = self.input_rows[rows]
+        if not is_dense(self.data):
+            return self.preprocessor.transform_exactly(self.data[numbers])
+        exact = np.empty((len(rows), self.rows.shape[1]))
+
+        def fill(block: slice) -> None:
+            exact[block] = self.preprocessor.transform_exactly(self.data[numbers[block]])
+
+        list(map_blocks(fill, blocks(len(rows), BLOCK_VALUES / self.data.shape[1])))
+        return exact
 
     def pca_layout(self, dims: int, advance: Advance) -> np.ndarray | None:
         return None if self.rows is None else principal_axes(self.rows, dims, advance)(self.rows)

@@ -5,6 +5,7 @@ the rows that `neighbors.ivf.quantizer` makes: two int16 to a column, and then t
 """
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 
 from tsne_core.primitives import simd
 from tsne_core.primitives.jit import inlined
@@ -14,39 +15,44 @@ from tsne_core.primitives.simd import LANES, Vector
 SQUARED, MANHATTAN, CHEBYSHEV, HAMMING, JACCARD, PRODUCT, QUANTIZED, _UNION = range(8)
 METRICS = {"manhattan": MANHATTAN, "chebyshev": CHEBYSHEV, "hamming": HAMMING, "jaccard": JACCARD}
 TILE = 4  # rows at a time: their running totals fill half of AVX2's registers
+# A running total cannot take its next product for four cycles, so eight are needed to keep two multipliers
+# busy. Only AVX-512 has the registers for those of two panels; AVX2 holds each total in two as it is.
+PANELS_PER_TILE = 2 if get_host_cpu_features().get("avx512f") else 1
 
 
 @inlined
-def tile(metric: int, rows: np.ndarray, chosen: tuple, panels: np.ndarray, panel: int) -> tuple:
-    """Return a vector of distances for each of the four chosen rows."""
+def tiles(metric: int, rows: np.ndarray, chosen: tuple, panels: np.ndarray, two: tuple) -> tuple:
+    """For each of `two` panels, return a vector of distances for each of the four chosen rows.
+
+    Where the caller uses only the first, the compiler drops the work on the second.
+    """
     # Constant arguments give each metric a loop of its own.
     if metric == SQUARED:
-        return _sweep(SQUARED, rows, chosen, panels, panel)
+        return _sweep(SQUARED, rows, chosen, panels, two)
     if metric == CHEBYSHEV:
-        return _sweep(CHEBYSHEV, rows, chosen, panels, panel)
+        return _sweep(CHEBYSHEV, rows, chosen, panels, two)
     if metric == HAMMING:
-        return _sweep(HAMMING, rows, chosen, panels, panel)
+        return _sweep(HAMMING, rows, chosen, panels, two)
     if metric == PRODUCT:
-        return _sweep(PRODUCT, rows, chosen, panels, panel)
+        return _sweep(PRODUCT, rows, chosen, panels, two)
     if metric == QUANTIZED:
-        a, b, c, d = _sweep(QUANTIZED, rows, chosen, panels, panel)
-        squares = simd.load(panels, ((panel + 1) * panels.shape[1] - 1) * LANES)
-        return (
-            _expand(squares, a, rows, chosen[0]),
-            _expand(squares, b, rows, chosen[1]),
-            _expand(squares, c, rows, chosen[2]),
-            _expand(squares, d, rows, chosen[3]),
-        )
-    a, b, c, d = _sweep(MANHATTAN, rows, chosen, panels, panel)
+        first, second = _sweep(QUANTIZED, rows, chosen, panels, two)
+        return _expand(first, rows, chosen, panels, two[0]), _expand(second, rows, chosen, panels, two[1])
+    first, second = _sweep(MANHATTAN, rows, chosen, panels, two)
     if metric == MANHATTAN:
-        return a, b, c, d
-    unions = _sweep(_UNION, rows, chosen, panels, panel)
-    return _jaccard(a, unions[0]), _jaccard(b, unions[1]), _jaccard(c, unions[2]), _jaccard(d, unions[3])
+        return first, second
+    unions = _sweep(_UNION, rows, chosen, panels, two)
+    return _jaccard(first, unions[0]), _jaccard(second, unions[1])
 
 
 @inlined
 def pair(metric: int, rows: np.ndarray, first: int, second: int) -> float:
     """Return the distance between two rows, with the lanes running along them."""
+    if metric == QUANTIZED:
+        products = simd.lane_sum(simd.bits_as_number(_along(QUANTIZED, rows, first, second)))
+        return rows[first, -1] - f32(2) * products + rows[second, -1]
+    if metric == SQUARED:
+        return simd.lane_sum(_along(SQUARED, rows, first, second))
     if metric == CHEBYSHEV:
         return simd.lane_max(_along(CHEBYSHEV, rows, first, second))
     if metric == JACCARD:
@@ -58,25 +64,49 @@ def pair(metric: int, rows: np.ndarray, first: int, second: int) -> float:
 @inlined
 def _along(metric: int, rows: np.ndarray, first: int, second: int) -> Vector:
     width = rows.shape[1]
+    length = width - (metric == QUANTIZED)
+    whole = length - length % LANES
     total = simd.splat(0)
-    for column in range(0, width, LANES):
-        a = simd.load_first(rows, first * width + column, width - column)
-        b = simd.load_first(rows, second * width + column, width - column)
+    for column in range(0, whole, LANES):
+        a, b = simd.load(rows, first * width + column), simd.load(rows, second * width + column)
+        total = _accumulate(metric, total, a, b)
+    if whole < length:
+        a = simd.load_first(rows, first * width + whole, length - whole)
+        b = simd.load_first(rows, second * width + whole, length - whole)
         total = _accumulate(metric, total, a, b)
     return total
 
 
 @inlined
-def _sweep(metric: int, rows: np.ndarray, chosen: tuple, panels: np.ndarray, panel: int) -> tuple:
-    width = rows.shape[1]
-    a = b = c = d = simd.splat(0)
+def _sweep(metric: int, rows: np.ndarray, chosen: tuple, panels: np.ndarray, two: tuple) -> tuple:
+    width, zero = rows.shape[1], simd.splat(0)
+    first = second = (zero, zero, zero, zero)
     for column in range(width - (metric == QUANTIZED)):
-        values = simd.load(panels, (panel * width + column) * LANES)
-        a = _accumulate(metric, a, simd.load_one(rows, chosen[0] * width + column), values)
-        b = _accumulate(metric, b, simd.load_one(rows, chosen[1] * width + column), values)
-        c = _accumulate(metric, c, simd.load_one(rows, chosen[2] * width + column), values)
-        d = _accumulate(metric, d, simd.load_one(rows, chosen[3] * width + column), values)
-    return a, b, c, d
+        own = _column_of(rows, chosen, column)
+        first = _accumulate_four(metric, first, own, simd.load(panels, (two[0] * width + column) * LANES))
+        second = _accumulate_four(metric, second, own, simd.load(panels, (two[1] * width + column) * LANES))
+    return first, second
+
+
+@inlined
+def _column_of(rows: np.ndarray, chosen: tuple, column: int) -> tuple:
+    width = rows.shape[1]
+    return (
+        simd.load_one(rows, chosen[0] * width + column),
+        simd.load_one(rows, chosen[1] * width + column),
+        simd.load_one(rows, chosen[2] * width + column),
+        simd.load_one(rows, chosen[3] * width + column),
+    )
+
+
+@inlined
+def _accumulate_four(metric: int, totals: tuple, own: tuple, other: Vector) -> tuple:
+    return (
+        _accumulate(metric, totals[0], own[0], other),
+        _accumulate(metric, totals[1], own[1], other),
+        _accumulate(metric, totals[2], own[2], other),
+        _accumulate(metric, totals[3], own[3], other),
+    )
 
 
 @inlined
@@ -98,11 +128,23 @@ def _accumulate(metric: int, total: Vector, own: Vector, other: Vector) -> Vecto
 
 
 @inlined
-def _expand(squares: Vector, products: Vector, rows: np.ndarray, row: int) -> Vector:
-    """Return |x|² - 2 q·x + |q|²."""
-    return squares - 2 * simd.bits_as_number(products) + simd.load_one(rows, (row + 1) * rows.shape[1] - 1)
+def _expand(products: tuple, rows: np.ndarray, chosen: tuple, panels: np.ndarray, panel: int) -> tuple:
+    """Return |x|² - 2 q·x + |q|². The last column holds the squared lengths."""
+    last = rows.shape[1] - 1
+    squares, own = simd.load(panels, (panel * rows.shape[1] + last) * LANES), _column_of(rows, chosen, last)
+    return (
+        squares - 2 * simd.bits_as_number(products[0]) + own[0],
+        squares - 2 * simd.bits_as_number(products[1]) + own[1],
+        squares - 2 * simd.bits_as_number(products[2]) + own[2],
+        squares - 2 * simd.bits_as_number(products[3]) + own[3],
+    )
 
 
 @inlined
-def _jaccard(differing: Vector, union: Vector) -> Vector:
-    return differing / simd.maximum(union, 1)
+def _jaccard(differing: tuple, unions: tuple) -> tuple:
+    return (
+        differing[0] / simd.maximum(unions[0], 1),
+        differing[1] / simd.maximum(unions[1], 1),
+        differing[2] / simd.maximum(unions[2], 1),
+        differing[3] / simd.maximum(unions[3], 1),
+    )

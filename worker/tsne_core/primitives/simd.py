@@ -118,6 +118,14 @@ def load_one(builder: ir.IRBuilder, data: Value, offset: Value) -> Value:
     return _fill(builder, builder.load(builder.gep(data, [offset])))
 
 
+@_instruction(types.none, _ARRAY, _OFFSET)
+def prefetch(builder: ir.IRBuilder, data: Value, offset: Value) -> None:
+    """Start to bring an element into the cache. One past the array's end does no harm."""
+    for_reading, keep_in_cache, is_data = _INT(0), _INT(3), _INT(1)
+    address = _address(builder, data, offset)
+    _call(builder, "llvm.prefetch.p0", address, for_reading, keep_in_cache, is_data, returns=ir.VoidType())
+
+
 @_instruction(types.none, _ARRAY, _OFFSET, _VECTOR)
 def store(builder: ir.IRBuilder, data: Value, offset: Value, vector: Value) -> None:
     builder.store(vector, _address(builder, data, offset), align=4)

@@ -38,6 +38,20 @@ def term(metric: int, difference: float) -> float:
 
 
 @inlined
+def correction(metric: int, value: float, other: float) -> float:
+    """Return what a column that two rows both fill adds to the sum of their distances from the origin."""
+    if metric == SQUARED:
+        return -(value + value) * other
+    return term(metric, value - other) - term(metric, value) - term(metric, other)
+
+
+@inlined
+def jaccard(n_differing: float, n_entries: float) -> float:
+    """Of both rows' entries, a shared column has two and any other one, so the union is half this sum."""
+    return (n_differing + n_differing) / max(n_differing + n_entries, f32(1))
+
+
+@inlined
 def pair(metric: int, rows: Compressed, row: int, others: Compressed, other: int) -> float:
     """Return the distance between two rows, by merging their entries. Nothing cancels in this sum."""
     at, stop = rows.starts[row], rows.starts[row + 1]

@@ -13,7 +13,7 @@ from tsne_core.planning.distances import is_graph, neighbor_counts
 from tsne_core.planning.params import Geometry, Params
 from tsne_core.preparing.prepared import PreparedRows
 
-MIN_SEARCH_RECALL = 0.95
+MIN_SEARCH_RECALL, MIN_SEARCH_WEIGHT = 0.95, 0.9
 MIN_TRUSTWORTHINESS = 0.8
 MIN_ITERATIONS = 100
 REPEATED_SHARE = 0.05
@@ -64,12 +64,13 @@ def about_input(
 
 
 def about_map(quality: dict[str, Any], params: Params) -> Iterator[Notice]:
-    recall, trust = quality["search_recall"], quality["trustworthiness"]
-    if recall is not None and recall < MIN_SEARCH_RECALL:
+    recall, weight, trust = quality["search_recall"], quality["search_weight"], quality["trustworthiness"]
+    if recall is not None and (recall < MIN_SEARCH_RECALL or weight < MIN_SEARCH_WEIGHT):
         yield Notice(
             "low_search_recall",
-            f"The search found only {recall:.0%} of the true neighbours. Reduce the data with "
-            "pca_components, or send your own neighbour graph with metric=precomputed.",
+            f"The search found only {recall:.0%} of the rows' ten nearest neighbours, and {weight:.0%} of "
+            "the weight of all their neighbours. That happens when most rows are about equally far apart. "
+            "Reduce the data with pca_components, or send your own neighbour graph with metric=precomputed.",
         )
     if params.descent is None:
         return

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tsne_base.matrices import Matrix, is_dense
 from tsne_core.neighbors.on_map import MapIndex
 from tsne_core.neighbors.space import Nearest
 from tsne_core.preparing.prepared import PreparedRows
@@ -11,8 +12,11 @@ from tsne_core.scoring.reference import Reference
 
 TRUSTED_NEIGHBORS = 5  # scikit-learn's default
 SAMPLE_ROWS = 256
-JURY_ROWS = 1024
-PAIRED_ROWS, MIN_PAIRS, MAX_PAIRS = 4096, 12_000, 50_000
+# The jury, and the rows among which pairs are drawn, are as many as hold this many values, within bounds.
+JURY_VALUES, MIN_JURY, MAX_JURY = 2**18, 128, 1024
+PAIRED_VALUES, MIN_PAIRED, MAX_PAIRED = 2**21, 1024, 4096
+MIN_PAIRS, MAX_PAIRS = 12_000, 50_000
+SPARSE_ENTRY_COST = 16  # in dense values: merging two rows' entries cannot be vectorised
 
 
 class InputCheck:
@@ -24,8 +28,9 @@ class InputCheck:
         self._n_rows, self._k = found.ids.shape
         # Spread over the last map, since the baseline's scores vary most from row to row.
         sample = indexes[-1].evenly_spread(SAMPLE_ROWS)
-        paired = indexes[-1].evenly_spread(PAIRED_ROWS)
-        jury = indexes[-1].evenly_spread(JURY_ROWS)
+        width = _cost_of_a_row(prepared.rows)
+        paired = indexes[-1].evenly_spread(np.clip(PAIRED_VALUES // width, MIN_PAIRED, MAX_PAIRED))
+        jury = indexes[-1].evenly_spread(np.clip(JURY_VALUES // width, MIN_JURY, MAX_JURY))
 
         self._found = found.ids[sample]
         self._on_maps = [index.nearest(sample, self._k).nearest_first().ids for index in indexes]
@@ -37,7 +42,7 @@ class InputCheck:
         reference = Reference(prepared, sample, shortlist, jury, paired)
         ranks = ranks_of(reference, sample, shortlist, jury, self._n_rows)
         _, self._found_ranks, *self._map_ranks = np.hsplit(ranks, 2 + len(indexes))
-        self._pairs = _pairs_among(paired, self._n_rows)
+        self._pairs = _pairs_among(paired)
         self._pair_ranks = _centred_ranks(reference.between(*self._pairs))
 
     def search_recall(self) -> float:
@@ -69,12 +74,18 @@ class InputCheck:
         return in_data @ on_map / scale if scale else None
 
 
-def _pairs_among(rows: np.ndarray, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def _cost_of_a_row(rows: Matrix | None) -> int:
+    if rows is None:
+        return 1
+    return rows.shape[1] if is_dense(rows) else 1 + SPARSE_ENTRY_COST * rows.nnz // rows.shape[0]
+
+
+def _pairs_among(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return all pairs of these rows, or random ones in which each appears about equally often."""
     if len(rows) * (len(rows) - 1) // 2 <= MIN_PAIRS:
         first, second = np.triu_indices(len(rows), 1)
         return rows[first], rows[second]
-    count = min(max(3 * n_rows, MIN_PAIRS), MAX_PAIRS)
+    count = max(MAX_PAIRS * len(rows) // MAX_PAIRED, MIN_PAIRS)
     first = rows[np.arange(count) * len(rows) // count]
     return first, np.random.default_rng(0).permutation(first)
 

@@ -21,14 +21,14 @@ ROWS_PER_REPORT = 200_000
 def score_maps(
     prepared: PreparedRows,
     found: Nearest,
-    found_recall: float | None,
+    weight_found: float | None,
     embedding: np.ndarray,
     pca: np.ndarray | None,
     advance: Advance,
 ) -> tuple[dict[str, Any], np.ndarray]:
     """Score a map and its linear baseline; also return the share of its own neighbours that each row keeps.
 
-    `found` holds each row's nearest rows by the search, and `found_recall` is the search's own view of it.
+    `found` holds each row's nearest rows by the search, and `weight_found` is its own measure of them.
     """
     n_rows = prepared.space.n_rows
     maps = [embedding] if pca is None or pca is embedding else [embedding, pca]
@@ -44,10 +44,10 @@ def score_maps(
         *(_kept_shares(index, found, index.evenly_spread(RECALL_ROWS)).mean() for index in indexes[1:]),
     ]
 
-    search_recall = found_recall
+    search_recall = None
     if prepared.space.knows_all_pairs:
         check = InputCheck(prepared, found, indexes, within(advance, 0.5, 1))
-        search_recall = min(check.search_recall(), 1 if found_recall is None else found_recall)
+        search_recall = check.search_recall()
         by_map: list[tuple[Any, ...]] = [
             (
                 np.clip(recall - check.recall_error(which), 0, 1),
@@ -61,6 +61,7 @@ def score_maps(
     scores = [dict(zip(MAP_SCORES, map(rounded, values), strict=True)) for values in by_map]
     return {
         "search_recall": rounded(search_recall),
+        "search_weight": rounded(weight_found),
         **scores[0],
         "pca": None if pca is None else scores[-1],
     }, kept

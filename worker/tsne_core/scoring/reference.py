@@ -21,4 +21,9 @@ class Reference:
         """Return a distance for each pair, in the shape that the two arrays of row numbers broadcast to."""
         if self._rows is None:  # the input is the distances themselves
             return self._space.between(first, second).astype(float)
-        return exact_distances(self._space.metric, self._rows, self._place_of[first], self._place_of[second])
+        first, second, metric = self._place_of[first], self._place_of[second], self._space.metric
+        n_rows = self._rows.shape[0]
+        if n_rows**2 < np.broadcast(first, second).size:  # so few rows that most pairs are repeats
+            every = np.arange(n_rows)
+            return exact_distances(metric, self._rows, every[:, None], every)[first, second]
+        return exact_distances(metric, self._rows, first, second)

@@ -1,100 +1,151 @@
 """An index of dense rows: k-means cells, of which a query searches only the nearest few."""
 
-import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tsne_base.blocks import blocks
-from tsne_core.neighbors.ivf.centroids import WORK_PER_CALL, Centroids
-from tsne_core.neighbors.ivf.quantizer import FINEST, ScalarQuantizer
-from tsne_core.neighbors.ivf.scan import QUERIES_PER_TASK, scan_cells
-from tsne_core.neighbors.panels import Panels
+from tsne_base.machine import thread_count
+from tsne_core.neighbors.approximate.nn_descent import Candidates, Compared
+from tsne_core.neighbors.approximate.recall import RecallSample
+from tsne_core.neighbors.ivf.centroids import Centroids, Probes
+from tsne_core.neighbors.ivf.quantizer import ScalarQuantizer
+from tsne_core.neighbors.ivf.scan import MAX_QUERIES_PER_TASK, QUERIES_PER_TASK, scan_cells
+from tsne_core.neighbors.panels import Panels, list_distances, pair_distances
 from tsne_core.neighbors.space import NO_ROW, Nearest
+from tsne_core.planning.search_cost import rows_per_cell
+from tsne_core.primitives.counts import ceil_div
 from tsne_core.primitives.panels import QUANTIZED, SQUARED
-from tsne_core.progress import Advance, within
+from tsne_core.progress import Advance, unreported
+
+CACHE_BYTES = 2**24  # of cells, which a small task can then read again and again
 
 
-def _rows_per_cell(n_rows: int) -> int:
-    """Cells of about √n rows balance the pass over the centroids with that over the probed cells."""
-    return max(48, round(0.35 * math.sqrt(n_rows)))
+class _Codes(NamedTuple):
+    """The rows in one form, as they are or quantized: in their own order, and cell by cell."""
+
+    metric: int
+    rows: np.ndarray
+    cells: Panels
 
 
 class InvertedFile:
     """Rows are numbered by their place in `order`: cell after cell, and near cells close together."""
 
-    def __init__(self, rows: np.ndarray, metric: int, advance: Advance) -> None:
-        self.n_cells = len(rows) // _rows_per_cell(len(rows))
-        self._rows = rows
-        self._metric = metric
+    def __init__(self, rows: np.ndarray, metric: int, sample: RecallSample, advance: Advance) -> None:
+        """Train the centroids, and see from the sample how far a search must probe. Then call `fill`."""
+        self.n_cells = len(rows) // rows_per_cell(len(rows))
+        self._rows, self._metric, self._k = rows, metric, sample.true.ids.shape[1]
         quantizer = ScalarQuantizer.suited_to(rows)
-        self._quantizer = quantizer if metric == SQUARED else None
-        self.centroids = Centroids(rows, self.n_cells, quantizer, within(advance, 0, 0.4))
-        self.cell_of_row = self.centroids.assign(rows, within(advance, 0.4, 1))
-        self.order = np.argsort(self.cell_of_row, kind="stable").astype(np.int32)
+        self._centroids = Centroids(rows, self.n_cells, quantizer, advance)
+        self._routed = self._centroids.encode(rows)
+        self.probes_needed = self._probes_needed(sample)
+        self._quantizer = None
+        if (
+            quantizer
+            and metric == SQUARED
+            and np.mean(quantizer.count_blurred(sample.true.distances) > 1) < 1 / 3
+        ):
+            self._quantizer = quantizer
 
-    def batches(self, n_queries: int, n_probes: int) -> list[slice]:
-        """Cut the queries into batches that take about a tenth of a second."""
-        work = self._rows.size * n_probes / self.n_cells + self.centroids.work_per_row
-        smallest = 4 * QUERIES_PER_TASK  # so that several threads have a task
-        return blocks(n_queries, smallest * np.clip(WORK_PER_CALL // work // smallest, 1, 8))
+    def fill(self, n_probes: int, advance: Advance) -> None:
+        """Sort the rows into their cells. The same pass finds the cells that `search_own` will probe."""
+        self._own_probes = self._centroids.probes(self._routed, n_probes, advance)
+        self.order = np.argsort(self._own_probes.nearest, kind="stable").astype(np.int32)
+        self._cell_sizes = np.bincount(self._own_probes.nearest, minlength=self.n_cells)
+        for packed in ("_exact_codes", "_own_codes"):
+            vars(self).pop(packed, None)
 
-    def search_own(self, rows: np.ndarray, n_probes: int, own: np.ndarray, out: Nearest) -> None:
-        """Find the neighbours of some of the index's own rows, among rounded rows where that is safe."""
+    def search_own(self, advance: Advance) -> tuple[Nearest, Compared]:
+        """Find each of its own rows' nearest. The distances may be quantized."""
+        n_rows = len(self.order)
+        found, codes = Nearest.empty(n_rows, self._k), self._own_codes
+        probes = Probes(*(part[self.order] for part in self._own_probes))
+        for batch in self._batches(n_rows):
+            rows, places = self.order[batch], np.arange(batch.start, batch.stop, dtype=np.int32)
+            batch_probes = Probes(*(part[batch] for part in probes))
+            self._scan(codes, codes.rows[rows], self._routed[rows], places, batch_probes, found.part(batch))
+            advance(batch.stop / n_rows)
+        return found, Compared(probes.cells, codes.cells.first_row)
+
+    def measure(self, block: slice, candidates: Candidates) -> None:
+        """Fill in distances between its own rows, in the units of `search_own`."""
+        list_distances(self._own_codes.metric, self._own_codes.rows, self.order, block.start, *candidates)
+
+    def dequantize(self, found: Nearest) -> None:
+        """Turn the distances of `search_own` into the rows' own units, and mend those that were blurred."""
         if not self._quantizer:
-            self._search(self._metric, rows, n_probes, own, out)
             return
-        self._search(QUANTIZED, rows, n_probes, own, out)
+        np.divide(found.distances, self._quantizer.scale**2, out=found.distances)
+        n_blurred = self._quantizer.count_blurred(found.distances)
         # One twin may as well be at distance 0; among several, the order matters.
-        too_close = np.flatnonzero(np.count_nonzero(out.distances < FINEST**2, axis=1) > 1)
-        np.divide(out.distances, self._quantizer.scale**2, out=out.distances)
-        self._search_again(SQUARED, rows, too_close, n_probes, own, out)
-        if len(too_close) > len(rows) / 3:
-            self._quantizer = None
+        places = np.flatnonzero(n_blurred > 1)
+        k = found.ids.shape[1]
+        rows, others = self.order[places].repeat(k), self.order[found.ids[places].ravel()]
+        found.distances[places] = pair_distances(SQUARED, self._rows, rows, others).reshape(-1, k)
+        # With this many twins, even the choice among them was chance.
+        places = np.flatnonzero(n_blurred == k).astype(np.int32)
+        if len(places):
+            rows, again = self.order[places], Nearest.empty(len(places), k)
+            probes = Probes(*(part[rows] for part in self._own_probes))
+            self._scan(self._exact_codes, self._rows[rows], self._routed[rows], places, probes, again)
+            found.ids[places], found.distances[places] = again
 
-    def search_new(self, queries: np.ndarray, n_probes: int, out: Nearest) -> None:
-        self._search(self._metric, queries, n_probes, np.full(len(queries), NO_ROW, np.int32), out)
+    def search_new(self, rows: np.ndarray, n_probes: int, advance: Advance) -> Nearest:
+        """Find new rows' nearest, by their numbers in the input."""
+        found = Nearest.empty(len(rows), self._k)
+        for batch in self._batches(len(rows)):
+            routed = self._centroids.encode(rows[batch])
+            probes = self._centroids.probes(routed, n_probes, unreported)
+            own = np.full(len(routed), NO_ROW, np.int32)
+            self._scan(self._exact_codes, rows[batch], routed, own, probes, found.part(batch))
+            advance(batch.stop / len(rows))
+        return Nearest(self.order[found.ids], found.distances)
 
     @cached_property
-    def _cells(self) -> Panels:
-        return self._in_cells(self._rows)
+    def _exact_codes(self) -> _Codes:
+        return _Codes(self._metric, self._rows, Panels.pack(self._rows, self.order, self._cell_sizes))
 
     @cached_property
-    def _quantized_cells(self) -> Panels:
-        return self._in_cells(self._quantize(self._rows))
+    def _own_codes(self) -> _Codes:
+        if not self._quantizer:
+            return self._exact_codes
+        rows = self._quantizer(self._rows) if self._centroids.has_projection else self._routed
+        return _Codes(QUANTIZED, rows, Panels.pack(rows, self.order, self._cell_sizes))
 
-    def _in_cells(self, rows: np.ndarray) -> Panels:
-        return Panels.pack(rows, self.order, np.bincount(self.cell_of_row, minlength=self.n_cells))
+    def _probes_needed(self, sample: RecallSample) -> np.ndarray:
+        """Count the cells that a sampled row must probe to reach each true neighbour, nearest first."""
+        distances = self._centroids.distances_from(self._routed[sample.rows])
+        rank_of_cell = np.argsort(np.argsort(distances, axis=1), axis=1)
+        neighbors, places = np.unique(sample.true.ids, return_inverse=True)
+        cells = self._centroids.nearest(self._routed[neighbors], 1).ids[places, 0]
+        return np.take_along_axis(rank_of_cell, cells, axis=1) + 1
 
-    def _quantize(self, rows: np.ndarray) -> np.ndarray:
-        assert self._quantizer
-        return self._quantizer(rows)
+    def _batches(self, n_queries: int) -> list[slice]:
+        """Cut the queries into batches of equal size, which give each thread at most one large task."""
+        n_batches = ceil_div(n_queries, thread_count() * MAX_QUERIES_PER_TASK)
+        return blocks(n_queries, ceil_div(n_queries, n_batches))
 
-    def _search(self, metric: int, queries: np.ndarray, n_probes: int, own: np.ndarray, out: Nearest) -> None:
-        """Find each query's nearest rows, other than its `own`, in its `n_probes` nearest cells."""
-        probes = self.centroids.nearest(queries, n_probes)
-        # The nearest cells go first: they set a tight limit, which spares work on the others.
-        closest = min(n_probes, 3) - 1
-        is_far = probes.distances > np.partition(probes.distances, closest)[:, closest, None]
-        rounds = probes.ids + is_far * np.int32(self.n_cells)
-        if metric == QUANTIZED:
-            scan_cells(metric, self._quantize(queries), own, rounds, self._quantized_cells, *out)
-        else:
-            scan_cells(metric, queries, own, rounds, self._cells, *out)
-        if n_probes < self.n_cells:
-            short = np.flatnonzero(np.isinf(out.distances[:, -1]))  # their cells held too few rows
-            self._search_again(metric, queries, short, min(2 * n_probes, self.n_cells), own, out)
-
-    def _search_again(
+    def _scan(
         self,
-        metric: int,
+        codes: _Codes,
         queries: np.ndarray,
-        chosen: np.ndarray,
-        n_probes: int,
+        routed: np.ndarray,
         own: np.ndarray,
+        probes: Probes,
         out: Nearest,
     ) -> None:
-        if len(chosen):
-            again = out.part(chosen)
-            self._search(metric, queries[chosen], n_probes, own[chosen], again)
-            out.ids[chosen], out.distances[chosen] = again
+        """Find each query's nearest rows, other than its `own`, in the cells that it probes."""
+        rounds = probes.cells + probes.is_far * np.int32(self.n_cells)
+        is_cached = codes.cells.values.nbytes <= CACHE_BYTES
+        task_size = (
+            QUERIES_PER_TASK if is_cached else max(QUERIES_PER_TASK, ceil_div(len(queries), thread_count()))
+        )
+        scan_cells(codes.metric, queries, own, rounds, codes.cells, task_size, *out)
+        short = np.flatnonzero(np.isinf(out.distances[:, -1]))  # their cells held too few rows
+        if len(short) and (n_probes := probes.cells.shape[1]) < self.n_cells:
+            more = self._centroids.probes(routed[short], min(2 * n_probes, self.n_cells), unreported)
+            again = out.part(short)
+            self._scan(codes, queries[short], routed[short], own[short], more, again)
+            out.ids[short], out.distances[short] = again

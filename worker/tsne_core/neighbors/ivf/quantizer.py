@@ -30,6 +30,10 @@ class ScalarQuantizer:
         is_suited = rows.shape[1] >= FROM_COLUMNS and lengths.max() < FAR * np.median(lengths)
         return ScalarQuantizer(float(lengths.max())) if is_suited else None
 
+    def count_blurred(self, squared_distances: np.ndarray) -> np.ndarray:
+        """Count each row's distances that are too short to be measured between rounded rows."""
+        return np.count_nonzero(squared_distances < (FINEST / self.scale) ** 2, axis=1)
+
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Return the rows as the QUANTIZED metric takes them. One that is too long is shortened."""
         rounded = np.zeros((len(rows), ceil_div(rows.shape[1], 2) + 1), np.float32)

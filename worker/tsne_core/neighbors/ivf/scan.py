@@ -7,11 +7,13 @@ from tsne_core.neighbors.panels import Panels
 from tsne_core.primitives import panels, selection, simd
 from tsne_core.primitives.counts import ceil_div
 from tsne_core.primitives.jit import inlined, parallel_kernel
-from tsne_core.primitives.panels import TILE
+from tsne_core.primitives.panels import PANELS_PER_TILE, TILE
 from tsne_core.primitives.scalars import u64
 from tsne_core.primitives.simd import LANES
 
-QUERIES_PER_TASK = 256
+# A task reads each cell that any of its queries probes, so the more share that reading, the better.
+MAX_QUERIES_PER_TASK = 4096
+QUERIES_PER_TASK = 128  # where the cells stay in the cache anyway
 
 
 @parallel_kernel
@@ -21,6 +23,7 @@ def scan_cells(
     own: np.ndarray,
     probes: np.ndarray,
     cells: Panels,
+    task_size: int,
     out_ids: np.ndarray,
     out_distances: np.ndarray,
 ) -> None:
@@ -31,9 +34,9 @@ def scan_cells(
     k = out_ids.shape[1] + 1  # one of them may be the query itself
     room = selection.buffer_size(k)
     n_cells = len(cells.first_row) - 1
-    for task in prange(ceil_div(len(queries), QUERIES_PER_TASK)):
-        start = task * QUERIES_PER_TASK
-        size = min(QUERIES_PER_TASK, len(queries) - start)
+    for task in prange(ceil_div(len(queries), task_size)):
+        start = task * task_size
+        size = min(task_size, len(queries) - start)
         ends, probers = np.zeros(2 * n_cells + 1, np.int64), np.empty(size * probes.shape[1], np.int64)
         _group_by_probe(probes[start : start + size], ends, probers)
         distances, ids = np.empty(size * room, np.float32), np.empty(size * room, np.int32)
@@ -69,23 +72,25 @@ def _scan_cell(
     """Offer a cell's rows to the buffers of up to four queries."""
     last = len(group) - 1
     chosen = group[0], group[min(1, last)], group[min(2, last)], group[last]
-    row = cells.first_row[cell]
-    for panel in range(cells.first_panel[cell], cells.first_panel[cell + 1]):
-        found = panels.tile(metric, queries, chosen, cells.values, panel)
-        occupied = selection.first_lanes(cells.first_row[cell + 1] - row)
-        for member in range(len(group)):
-            query, buffer = u64(chosen[member]), chosen[member] * selection.buffer_size(k)
-            lanes = simd.lanes_below(found[member], limits[query]) & occupied
-            if not lanes:
-                continue
-            count = counts[query]
-            count += selection.append(
-                distances, ids, buffer + count, found[member], simd.count_from(row), lanes
-            )
-            if selection.is_full(count, k):
-                count, limits[query] = selection.keep_nearest(distances, ids, buffer, count, k, k // 4)
-            counts[query] = count
-        row += LANES
+    row, end, stop = cells.first_row[cell], cells.first_row[cell + 1], cells.first_panel[cell + 1]
+    for panel in range(cells.first_panel[cell], stop, PANELS_PER_TILE):
+        found = panels.tiles(metric, queries, chosen, cells.values, (panel, min(panel + 1, stop - 1)))
+        for which in range(PANELS_PER_TILE):
+            tile = found[1] if which else found[0]
+            occupied = selection.first_lanes(max(end - row, 0))
+            for member in range(len(group)):
+                query, buffer = u64(chosen[member]), chosen[member] * selection.buffer_size(k)
+                lanes = simd.lanes_below(tile[member], limits[query]) & occupied
+                if not lanes:
+                    continue
+                count = counts[query]
+                count += selection.append(
+                    distances, ids, buffer + count, tile[member], simd.count_from(row), lanes
+                )
+                if selection.is_full(count, k):
+                    count, limits[query] = selection.keep_nearest(distances, ids, buffer, count, k, k // 4)
+                counts[query] = count
+            row += LANES
 
 
 @inlined
