@@ -21,7 +21,7 @@ START_SPREAD = 1e-4  # the standard deviation that van der Maaten and Hinton (20
 GAIN_STEP, GAIN_DECAY, GAIN_FLOOR = 0.2, 0.8, 0.01
 # A force that is held for some steps is measured this far into them. Repulsion swings if it leads as far.
 WEAK_LEAD, REPULSION_LEAD = 0.5, 0.3
-POINTS, VELOCITY, PULL, LAST_PULL, WEAK_PULL, PUSH, GAINS = range(7)  # the rows of the state
+POINTS, VELOCITY, PULL, LAST_PULL, WEAK_PULL, PUSH, AHEAD, GAINS = range(8)  # the rows of the state
 
 
 class Optimizer:
@@ -61,7 +61,10 @@ class Optimizer:
 
     def _ahead(self, n_steps: float) -> np.ndarray:
         """Foresee the points. A force that is held for a few steps would otherwise lag, and feed swings."""
-        return self.points + np.float32(n_steps) * self._views[VELOCITY] if n_steps else self.points
+        if not n_steps:
+            return self.points
+        _extrapolate(self._state, np.float32(n_steps))
+        return self._views[AHEAD]
 
     def _keep_from_collapsing(self) -> None:
         """Enlarge an axis that exaggeration is shrinking to nothing, before float32 loses its shape.
@@ -73,6 +76,13 @@ class Optimizer:
                 values -= values.mean(dtype=float)
                 for view in self._views[:GAINS]:
                     view[:, axis] *= 4 * START_SPREAD / max(spread, 1e-10)
+
+
+@parallel_kernel
+def _extrapolate(state: np.ndarray, n_steps: float) -> None:
+    for vector in prange(state.shape[1] // LANES):
+        at = vector * LANES
+        simd.store(state[AHEAD], at, simd.load(state[POINTS], at) + n_steps * simd.load(state[VELOCITY], at))
 
 
 @parallel_kernel

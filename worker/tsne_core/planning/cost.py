@@ -102,7 +102,7 @@ def _step_seconds(params: Params, descent: DescentParams, n_rows: int, n_edges: 
         return 3e-5 + attraction + n_rows**2 * seconds_per_pair
     # In 3-D, a point has more nodes of the tree around it. A mesh has its transforms, however few the points.
     repulsion = n_rows * (7e-8 if params.n_components == 3 else 3e-8) + (
-        1.5e-3 if descent.method == "fft" else 0
+        1.2e-3 if descent.method == "fft" else 0
     )
     # The classic descent renews every force at every step, where the tuned one holds the slow ones.
     return 3e-5 + (attraction + repulsion) * (1 if descent.constant_rate is None else 2)

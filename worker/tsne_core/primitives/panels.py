@@ -6,6 +6,7 @@ the rows that `neighbors.ivf.quantizer` makes: two int16 to a column, and then t
 
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
+from numba import config
 
 from tsne_core.primitives import simd
 from tsne_core.primitives.jit import inlined
@@ -17,7 +18,8 @@ METRICS = {"manhattan": MANHATTAN, "chebyshev": CHEBYSHEV, "hamming": HAMMING, "
 TILE = 4  # rows at a time: their running totals fill half of AVX2's registers
 # A running total cannot take its next product for four cycles, so eight are needed to keep two multipliers
 # busy. Only AVX-512 has the registers for those of two panels; AVX2 holds each total in two as it is.
-PANELS_PER_TILE = 2 if get_host_cpu_features().get("avx512f") else 1
+_FEATURES = get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+PANELS_PER_TILE = 2 if "+avx512f" in _FEATURES else 1
 
 
 @inlined
