@@ -2095,7 +2095,12 @@ components:
           type:
           - number
           - 'null'
-          description: The share of the true neighbours that the search found.
+          description: The share of the ten nearest that the search found.
+        search_weight:
+          type:
+          - number
+          - 'null'
+          description: The share of the true affinities that lies on what it found.
         pca:
           description: The scores of PCA on the same data.
           anyOf:

@@ -81,7 +81,8 @@ class AlignmentSchema(Schema):
 
 class QualitySchema(ScoresSchema):
     kl_divergence = fields.Float(**sometimes())
-    search_recall = fields.Float(**sometimes("The share of the true neighbours that the search found."))
+    search_recall = fields.Float(**sometimes("The share of the ten nearest that the search found."))
+    search_weight = fields.Float(**sometimes("The share of the true affinities that lies on what it found."))
     pca = fields.Nested(ScoresSchema, **sometimes("The scores of PCA on the same data."))
     alignment = fields.Nested(AlignmentSchema, **sometimes("With align_to."))
 
