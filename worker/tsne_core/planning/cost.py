@@ -9,19 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsne_base.machine import Estimate, available_cores
+from tsne_base.machine import Estimate, available_cores, speedup
 from tsne_base.matrices import Matrix, is_dense, size_in_bytes
 from tsne_core.planning import search_cost
 from tsne_core.planning.params import DescentParams, Geometry, Params
 
 PROCESS_BYTES = 320 * 2**20  # the interpreter, the compiled kernels, and the stages' buffers of fixed size
 CHECKED_ROWS, CHECKED_PAIRS = 12_000, 100_000  # about as many as the scores measure from the input
-# Some work is serial, and cores share the memory's bandwidth: two are 2^0.85 = 1.8 times as fast as one.
-PARALLEL_EXPONENT = 0.85
 
 
 def on_this_machine(core_seconds: float, memory_bytes: float) -> Estimate:
-    return Estimate(round(core_seconds / available_cores() ** PARALLEL_EXPONENT, 3), int(memory_bytes))
+    return Estimate(round(core_seconds / speedup(available_cores()), 3), int(memory_bytes))
 
 
 @dataclass(frozen=True)
