@@ -9,8 +9,8 @@ from typing import NamedTuple
 log = logging.getLogger(__name__)
 
 BLOCK_BYTES = 1 << 16
-# The first release of Redis that reads each version of its snapshots. Valkey forked at version 11.
-REDIS_BY_SNAPSHOT_VERSION = {12: (7, 4), 13: (8, 6)}
+# The last version of snapshots that Redis and Valkey share. Redis 7.4 brought the next.
+SHARED_SNAPSHOT_VERSION = 11
 
 
 class Server(NamedTuple):
@@ -32,10 +32,7 @@ class Snapshot(NamedTuple):
     def can_be_read_by(self, server: Server) -> bool:
         if self.by_valkey:
             return server.is_valkey and server.version >= (9,)
-        if self.version < min(REDIS_BY_SNAPSHOT_VERSION):
-            return True
-        needed = REDIS_BY_SNAPSHOT_VERSION[min(self.version, max(REDIS_BY_SNAPSHOT_VERSION))]
-        return not server.is_valkey and server.version >= needed
+        return self.version <= SHARED_SNAPSHOT_VERSION or (not server.is_valkey and server.version >= (7, 4))
 
 
 def snapshot_in(folder: Path) -> Snapshot | None:

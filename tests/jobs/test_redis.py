@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import httpx
 import pytest
@@ -229,6 +229,16 @@ def test_a_log_that_ends_in_zeros_is_mended(start_stack):
     with log.open("ab") as file:
         file.write(b"*3\r\n$3\r\nSET\r\n$1\r\n" + bytes(100_000))
     assert read(stack.start(), job)["status"] == "queued"
+
+
+def test_a_snapshot_that_no_server_here_can_read_is_not_called_corrupt(monkeypatch, tmp_path):
+    files = tmp_path / "data" / "appendonlydir"
+    files.mkdir(parents=True)
+    (files / "appendonly.aof.manifest").write_text("file base.rdb seq 1 type b\n")
+    (files / "base.rdb").write_bytes(b"REDIS0012")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with closing(Stack(tmp_path)) as stack:
+        assert "only the Redis that wrote it" in refusal(stack, "up")
 
 
 def rewrite_log(stack):

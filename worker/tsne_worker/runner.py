@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
 
-# A large job has every core while it is alone, and gives way to small jobs and to the API.
-LARGE_LANE_NICENESS = 5
+# A job has every core while it is alone, and gives way to smaller ones and to the API.
+NICENESS = {Lane.LOOKUP: 0, Lane.SMALL: 3, Lane.LARGE: 7}
 FORGETTING_SECONDS = 2
 
 
@@ -42,8 +42,7 @@ class Runner:
     def start(self) -> None:
         self._slot.occupy()
         # Before the warm-up starts the threads, which inherit it.
-        if self._lane == Lane.LARGE:
-            os.nice(LARGE_LANE_NICENESS)
+        os.nice(NICENESS[self._lane])
         warm_up(on_compile=self._note_compiling)
         _in_background(self._slot.pulse, PULSE_SECONDS)
         _in_background(self._forget_deleted_maps, FORGETTING_SECONDS)
