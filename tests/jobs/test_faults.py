@@ -3,6 +3,7 @@
 import signal
 import socket
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -64,6 +65,22 @@ def test_a_killed_pool_process_is_replaced_and_its_job_rerun(stack, worker, undi
     assert np.array_equal(coordinates(stack, job), undisturbed)
     assert read(stack, job)["attempt"] == 2
     assert all(line.startswith("{") for line in worker.output().splitlines())
+
+
+def test_a_replaced_pool_process_shares_no_socket_with_the_main_one(stack, worker):
+    """If it did, the main process would spin from the next time that it lost its connection."""
+
+    def sockets_of(process):
+        links = (Path(f"/proc/{process.pid}/fd/{each.fd}") for each in process.net_connections("all"))
+        return {link.resolve().name for link in links}
+
+    assert ended(stack, submit(stack, DIGITS[:50]))["status"] == "succeeded"
+    first = pool_process(worker.process)
+    first.kill()
+    wait_for(lambda: has_exited(first))
+    assert ended(stack, submit(stack, DIGITS[:50]))["status"] == "succeeded"
+    assert sockets_of(worker.process)
+    assert not sockets_of(worker.process) & sockets_of(pool_process(worker.process))
 
 
 def test_a_killed_workers_job_goes_to_another_and_gives_the_same_bytes(stack, worker, undisturbed):

@@ -12,7 +12,7 @@ from celery import Celery, bootsteps, signals
 from tsne_jobs.leases import Leases
 from tsne_jobs.record import Lane
 from tsne_jobs.settings import Settings
-from tsne_worker.broker import RETRY_SECONDS, celery_config
+from tsne_worker.broker import RETRY_SECONDS, celery_config, drop_inherited_sockets
 from tsne_worker.keeper import Keeper
 from tsne_worker.runner import Runner
 from tsne_worker.slot import Slot
@@ -42,6 +42,7 @@ def run_worker(settings: Settings, lane: Lane) -> None:
 
     def start_pool_process(**_: Any) -> None:
         try:
+            drop_inherited_sockets()
             runner.start()
         except Exception:
             # Celery would carry on with a process that can never be warm.

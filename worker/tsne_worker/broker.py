@@ -1,9 +1,12 @@
 """Celery's settings. Its messages are only wake-ups: the store says which job is next."""
 
+import os
 import ssl
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+import psutil
 from celery.worker.consumer import Consumer
 from kombu import Connection, Exchange, Queue
 from redis.connection import parse_url
@@ -15,6 +18,7 @@ from tsne_jobs.settings import Settings
 # A process that has to compile the kernels takes minutes to start, where Celery expects seconds.
 START_SECONDS = 1800
 RETRY_SECONDS = 0.25
+STANDARD_ERROR = 2  # which is a socket under systemd
 
 
 class PromptConsumer(Consumer):
@@ -52,6 +56,18 @@ def celery_config(settings: Settings, lane: Lane) -> dict[str, Any]:
         "worker_enable_prefetch_count_reduction": False,
         "worker_enable_remote_control": False,
     }
+
+
+def drop_inherited_sockets() -> None:
+    """Call it in a new pool process, which has a copy of the main process's connection to the broker.
+
+    While that copy is open, closing the connection does not take it out of epoll, and Celery's loop spins.
+    """
+    with Path(os.devnull).open() as nothing:
+        for connection in psutil.Process().net_connections("all"):
+            if connection.fd > STANDARD_ERROR:
+                # Replaced and not closed, because objects still own these numbers, and will close them.
+                os.dup2(nothing.fileno(), connection.fd)
 
 
 def _broker(url: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tsne_jobs.arrays.chunks import batches, named_chunks
+from tsne_jobs.arrays.chunks import named_chunks
 from tsne_jobs.arrays.in_redis import CHUNK_BYTES, STAGING_SECONDS, InRedis, count_chunks
 from tsne_jobs.arrays.interface import (
     Arrays,
@@ -18,14 +18,13 @@ from tsne_jobs.arrays.interface import (
     Manifest,
     Place,
     Pulse,
-    is_blob_id,
     manifest_of,
     new_blob_id,
     size_of,
 )
 from tsne_jobs.arrays.opening import open_files
 from tsne_jobs.arrays.room import Need, Room, Where
-from tsne_jobs.connection import Connection, key
+from tsne_jobs.connection import Connection
 from tsne_jobs.errors import ConflictError, StorageAwayError, StorageFullError, UnavailableError
 from tsne_jobs.settings import KIB, MIB, Settings
 
@@ -148,22 +147,6 @@ class ArrayStore:
         spaces = [space for space in self.room().spaces.values() if space.spare]
         excess = {space.where: space.held - space.capacity(Need.FIT) for space in spaces}
         self._give_way({where: n_bytes for where, n_bytes in excess.items() if n_bytes > 0})
-
-    def remove_orphans(self) -> None:
-        """Remove files that the ledger lacks: a frozen writer's, or those of jobs that Redis has lost."""
-        if (files := self.files) is None:
-            return
-        for batch in batches(filter(is_blob_id, files.blobs()), 1000):
-            with self._connection.errors(), self._connection.redis.pipeline() as transaction:
-                transaction.hget(key("store"), "id")
-                transaction.hmget(key("ledger"), batch)
-                service_id, entries = transaction.execute()
-            # The ledger of a Redis that was emptied, or swapped for another, says nothing of these files.
-            if service_id is None or service_id.decode() != files.read_mark():
-                return
-            for blob, entry in zip(batch, entries, strict=True):
-                if entry is None:
-                    files.remove(blob)
 
     def stage_spare(self, arrays: Arrays, pulse: Pulse = _unreported) -> str | None:
         """Stage what can be computed again, if there is room to spare, and return its id. It never fails."""

@@ -5,9 +5,11 @@ import threading
 import time
 from typing import NoReturn
 
+from tsne_jobs.arrays.chunks import batches
+from tsne_jobs.arrays.interface import Files, is_blob_id
 from tsne_jobs.arrays.room import Where
 from tsne_jobs.arrays.store import ArrayStore
-from tsne_jobs.connection import Connection
+from tsne_jobs.connection import Connection, key
 from tsne_jobs.errors import UnavailableError
 from tsne_jobs.settings import MIB, Settings
 
@@ -42,7 +44,7 @@ class Janitor:
 
     def _remove_orphans(self) -> None:
         if time.monotonic() >= self._next_orphan_search:
-            self._blobs.remove_orphans()
+            remove_orphans(self._connection, self._blobs.files)
             self._next_orphan_search = time.monotonic() + ORPHAN_SEARCH_SECONDS
 
     def _purge_log(self) -> None:
@@ -57,3 +59,20 @@ class Janitor:
         seconds = max(self._purge_seconds, state["used_memory"] / PURGED_BYTES_PER_SECOND)
         if self._connection.run("take_purge", seconds=seconds):
             self._connection.if_allowed("BGREWRITEAOF")
+
+
+def remove_orphans(connection: Connection, files: Files | None) -> None:
+    """Remove blobs that the ledger lacks: a frozen writer's, or those of jobs that Redis has lost."""
+    if files is None:
+        return
+    for batch in batches(filter(is_blob_id, files.blobs()), 1000):
+        with connection.errors(), connection.redis.pipeline() as transaction:
+            transaction.hget(key("store"), "id")
+            transaction.hmget(key("ledger"), batch)
+            service_id, entries = transaction.execute()
+        # The ledger of a Redis that was emptied, or swapped for another, says nothing of these files.
+        if service_id is None or service_id.decode() != files.read_mark():
+            return
+        for blob, entry in zip(batch, entries, strict=True):
+            if entry is None:
+                files.remove(blob)

@@ -28,6 +28,7 @@ from tests.stack import Stack, free_port, wait_for
 from tsne_jobs.arrays.interface import new_blob_id
 from tsne_jobs.arrays.opening import files_at
 from tsne_jobs.errors import MisconfiguredError
+from tsne_jobs.upkeep.janitor import remove_orphans
 
 ROWS = np.random.default_rng(0).normal(size=(300, 2000)).astype(np.float32)
 
@@ -147,17 +148,17 @@ def test_files_that_the_ledger_lacks_are_removed_and_no_others(with_files):
     blobs, data = with_files.store.blobs, with_files.submit(ROWS).blobs["data"]
     for name in (new_blob_id(), "a file of the operator's"):
         blobs.files.write(name, {"rows": ROWS}, lambda: None)
-    blobs.remove_orphans()
+    remove_orphans(with_files.store.connection, blobs.files)
     assert sorted(blobs.files.blobs()) == sorted([data, "a file of the operator's", "service-id"])
 
 
 def test_another_redis_neither_takes_a_store_over_nor_sweeps_it(with_files):
     data = with_files.submit(ROWS).blobs["data"]
     with_files.redis.flushall()
-    with_files.store.blobs.remove_orphans()
+    remove_orphans(with_files.store.connection, with_files.store.blobs.files)
     with pytest.raises(MisconfiguredError, match="another Redis"):
         with_files.with_settings().submit(ROWS)
-    with_files.store.blobs.remove_orphans()
+    remove_orphans(with_files.store.connection, with_files.store.blobs.files)
     assert files_of(with_files.store) == [data]
 
 
