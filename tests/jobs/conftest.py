@@ -15,5 +15,11 @@ def bench(bare_redis_url):
     bench = Bench(bare_redis_url)
     bench.redis.flushall()
     bench.redis.config_set("maxmemory", "1gb")
-    yield bench
-    bench.redis.close()
+    return bench
+
+
+@pytest.fixture(autouse=True)
+def _close_benches():
+    yield
+    while Bench.clients:
+        Bench.clients.pop().close()

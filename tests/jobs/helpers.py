@@ -5,6 +5,7 @@ import secrets
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import ClassVar
 
 import httpx
 import numpy as np
@@ -123,10 +124,13 @@ def table_of(features, **annotations):
 
 
 class Bench:
+    clients: ClassVar = []  # of every bench and its workers, to be closed after each test
+
     def __init__(self, url, **settings):
         self.settings = Settings(redis_url=url, **settings)
         self.store = Store(self.settings)
         self.redis = self.store.connection.redis
+        self.clients.append(self.redis)
 
     def with_settings(self, **settings):
         return Bench(self.settings.redis_url, **{"storage_url": self.settings.storage_url, **settings})
@@ -142,7 +146,9 @@ class Bench:
         return self.store.get(job.id, job.owner)
 
     def worker(self, lane=Lane.SMALL, **settings):
-        return Leases(replace(self.settings, **settings), lane)
+        leases = Leases(replace(self.settings, **settings), lane)
+        self.clients.append(leases.connection.redis)
+        return leases
 
     def claim(self, worker):
         token = secrets.token_hex(8)

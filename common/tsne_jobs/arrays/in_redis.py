@@ -23,11 +23,12 @@ STAGING_SECONDS = 60
 class InRedis(Place):
     def __init__(self, connection: Connection, *, even_if_full: bool = False) -> None:
         self._connection = connection
-        self._put = self._put_by_script if even_if_full else self._put_directly
+        self._even_if_full = even_if_full
 
     def write(self, blob: str, arrays: Arrays, pulse: Pulse) -> None:
+        put = self._put_by_script if self._even_if_full else self._put_directly
         for batch in batches(named_chunks(arrays, CHUNK_BYTES), BATCH_CHUNKS):
-            self._put(blob, dict(batch))
+            put(blob, dict(batch))
             pulse()
 
     def read(
