@@ -41,9 +41,9 @@ TEXT_SIGNATURES = {
     rb"(?i)(\s*+%.*+)*+\s*+@relation\s": "arff",
     # JSON below a comment is still JSON, to be refused as such. A GUID in braces or a [title] is not.
     rb"(\s*+(//|#|```).*+)*+\s*+(\{(?![0-9A-Fa-f]{8}-)|\[\s*+([\[\]{\"\d\-]|null|NaN|true|false|$))": "json",
-    # A row may have no entries, so any of the first will do. A time of day has no second pair after it.
-    rb"(\s*+#.*+)*+(\s*+[-+\d.,]++[ \t]*+(\d+:[-+\d.eE]++[ \t]*+)?\r?\n)*\s*+[-+\d.,eE]++([ \t]++qid:\d+)?"
-    rb"([ \t]++\d+:[-+\d.eE]++){2}": "libsvm",
+    # A row may have no entries, so any of the first will do. After a time of day come other values.
+    rb"(\s*+#.*+)*+(\s*+[-+\d.,]++[ \t]*+\r?\n)*+\s*+[-+\d.,eE]++([ \t]++qid:\d+)?"
+    rb"[ \t]++\d+:[-+\d.eE]++[ \t]*+(\d+:|[#\r\n]|\Z)": "libsvm",
 }
 # JSON has commas between its numbers, and one list round its rows.
 PRINTED_VECTORS = re.compile(rb"\s*+(\[\s*+-?[\d.][-+\d.eE]*+ ++[-\d.]|\{-?[\d.]+[,:])")

@@ -27,6 +27,8 @@ COMPRESSIONS: dict[str, tuple[bytes, Callable[[BinaryIO], Any]]] = {
     "bzip2": (rb"BZh\d1AY", bz2.open),
     "xz": (rb"\xfd7zXZ", lzma.open),
 }
+# Thai and Baltic, for which a Western table with a few units or accents would pass.
+EASILY_MISTAKEN = ("cp874", "tis-620", "cp1257")
 NOT_A_MEMBER = re.compile(r"^__MACOSX/|\.DS_Store$|/$")
 
 
@@ -112,7 +114,14 @@ class Source:
         """Return the text as the parsers want it, and the encoding that it had."""
         content = self.read()
         encoding = (
-            given or chardet.detect(content, max_bytes=len(content) + 1, compat_names=False)["encoding"]
+            given
+            or chardet.detect(
+                content,
+                encoding_era=chardet.EncodingEra.MODERN_WEB,
+                exclude_encodings=EASILY_MISTAKEN,
+                max_bytes=len(content) + 1,
+                compat_names=False,
+            )["encoding"]
         )
         if encoding is None:
             raise unknown_format()

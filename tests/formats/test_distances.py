@@ -131,3 +131,30 @@ def test_a_missing_distance_is_never_filled():
     frame = pd.DataFrame(D, WORDS, WORDS)
     frame.loc["elm", "oak"] = frame.loc["oak", "elm"] = np.nan
     assert "between 'elm' and 'oak' is missing" in refusal(frame.to_csv(), missing="mean").detail
+
+
+LINE = np.abs(np.subtract.outer([0, 1.5, 4, 9.25], [0, 1.5, 4, 9.25]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",w,x,y\nx,1.5,,\ny,4,2.5,\nz,9.25,7.75,5.25\n",
+        "Distances\n" + pd.DataFrame(LINE, [7, 31, 2, 18], [7, 31, 2, 18]).to_csv(),
+        pd.DataFrame(LINE, list("uuvv"), list("uuvv")).to_csv(),
+    ],
+    ids=["as R prints them", "numbers below a title", "names that repeat"],
+)
+def test_further_forms_of_named_distances(text):
+    table = read(text)
+    assert (table.description["distances"], table.features.tolist()) == (True, LINE.tolist())
+
+
+def test_condensed_distances_as_a_series():
+    text = pd.Series(LINE[np.triu_indices(4, 1)]).to_csv()
+    assert read(text, metric="precomputed").features.tolist() == LINE.tolist()
+
+
+def test_a_graphs_links_are_no_distances():
+    links = np.eye(4, k=1) + np.eye(4, k=-1)
+    assert not read(pd.DataFrame(links, list("wxyz"), list("wxyz")).to_csv()).description["distances"]

@@ -1,6 +1,8 @@
 """Only measurements are features, and every measurement is one."""
 
+import base64
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -197,3 +199,74 @@ def test_a_value_may_span_lines_that_have_commas():
 )
 def test_the_label_that_colours_the_map(labels, color):
     assert read(pd.DataFrame({"p": 0.5, **labels}).to_csv(index=False)).description["color_column"] == color
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"index": X[:, 0], "n_clusters": REPEATED, "number of classes": REPEATED, "class_count": REPEATED},
+        {"X": RISING, "z": DISTINCT, "group_size": REPEATED, "cluster_size": DISTINCT},
+        {"level_1": DISTINCT, "level_2": RISING, "atomic_number": RISING},
+        {"SSC": X[:, 0], "Time": DISTINCT},
+    ],
+    ids=lambda columns: next(iter(columns)),
+)
+def test_measurements_under_names_that_might_mean_something_else(columns, writer):
+    assert features_with(columns, writer) == [*columns, *NAMES]
+
+
+def test_a_length_is_a_measurement_without_a_start():
+    assert features_with({"chrom": ["chr1"] * 6, "length": DISTINCT}) == ["length", *NAMES]
+
+
+def test_words_that_are_counted_are_features():
+    words = sorted([first + second for first in "adz" for second in "abcdefghijklmnopq"] + ["group", "zip"])
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(1, (6, len(words))), columns=words)
+    assert read(counts.to_csv(index=False)).annotations.feature_names == words
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize(
+    ("variable", "others"),
+    [({"sex": ["male", "female"] * 3}, {"kind": KINDS}), ({"soil": ["dry", "wet"] * 3}, {})],
+)
+def test_a_lone_dummy_is_a_feature(writer, variable, others):
+    encoded = pd.get_dummies(FRAME.assign(**variable), drop_first=True)
+    assert read(WRITERS[writer](encoded.assign(**others))).annotations.feature_names == list(encoded)
+
+
+@pytest.mark.parametrize("name", ["predicted_doublet", "qc_pass", "adult_male"])
+def test_a_flag_among_text_is_no_dummy(name):
+    frame = FRAME.assign(**{name: [True, False] * 3}, kind=KINDS, site=KINDS)
+    assert read(frame.to_csv(index=False)).annotations.feature_names == NAMES
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_a_header_of_doses(index):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 4)), IDS, [0.1, 1, 10, 100])
+    assert read(frame.to_csv(index=index)).features.tolist() == frame.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda row: str(row.tolist()),
+        lambda row: f"Row(values={row.tolist()}, index=0)",
+        lambda row: f"array('f', {row.tolist()})",
+        lambda row: str(dict(enumerate(row.tolist()))),
+        lambda row: str(row.tobytes()),
+        lambda row: str(base64.urlsafe_b64encode(row.tobytes())),
+        lambda row: "\\x" + row.tobytes().hex(),
+    ],
+)
+def test_numbers_beside_printed_vectors_are_no_features(spell):
+    vectors = np.random.default_rng(0).normal(size=(6, 9)).astype("<f4")
+    column = pd.Series(list(map(spell, vectors)), IDS)
+    assert read(pd.DataFrame({"n": DISTINCT, "ada": column}).to_csv()).features.tolist() == vectors.tolist()
+
+
+def test_a_series_of_vectors_and_javascripts_typed_arrays():
+    assert read(pd.Series(X.tolist(), IDS).to_csv()).features.tolist() == X.tolist()
+    records = [{"n": 7, "embedding": dict(enumerate(row))} for row in X.tolist()]
+    assert read(json.dumps(records)).features.tolist() == X.tolist()

@@ -107,3 +107,71 @@ def test_the_projectors_metadata(metadata, labels):
 def test_a_spare_line_that_may_not_be_a_header_is_pointed_out():
     assert warning_codes(read(BARE, "<unk>\nof\nto\nin\nat\n")) == ["header_guessed"]
     assert warning_codes(read(BARE, "tree\noak\nelm\nelm\nash\n")) == []
+
+
+SHUFFLED = (3, 0, 2, 1)
+
+
+@pytest.mark.parametrize("name", ["id", "tree"])
+def test_a_column_of_partners_yields_to_the_ids(name):
+    metadata = csv({"partner_id": NAMES[::-1], name: NAMES, "kind": KINDS}, SHUFFLED)
+    assert read(csv({name: NAMES, **FEATURES}), metadata).annotations.labels["kind"] == KINDS
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (NUMBERS, [f"{number}.00" for number in NUMBERS]),
+        ([-1, -2, -7, -9], [-1.0, -2.0, -7.0, -9.0]),
+        ([0.25, 0.5, 1.75, 9], [0.25, 0.5, 1.75, 9]),
+        ([f"2024-05-0{day}" for day in "1234"], [f"2024-05-0{day} 00:00:00" for day in "1234"]),
+    ],
+)
+def test_a_key_that_is_typed_differently(ours, theirs):
+    table = read(csv({**FEATURES, "at": ours}), csv({"kind": KINDS, "at": theirs}, SHUFFLED))
+    assert table.annotations.labels["kind"] == KINDS
+
+
+@pytest.mark.parametrize("visits", [["a", "b", "a", "b"], [1, 2, 1, 2]])
+def test_two_columns_may_name_a_row_together(visits):
+    keys = {"site": ["u", "u", "v", "v"], "visit": visits}
+    table = read(csv({**keys, **FEATURES}), csv({**keys, "kind": KINDS}, SHUFFLED))
+    assert table.annotations.labels["kind"] == KINDS
+    assert table.description["metadata_match"]["data_column"] == "site, visit"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"tree": NUMBERS}, {"tree": ["907", "015", "388", "042"]}),
+        ({"tree": NUMBERS}, {"tree": [907, 15, 388, 43]}),
+        ({"photo": NAMES}, {"file": [f"img/{name}.png" for name in NAMES]}),
+        ({"site": ["u", "u", "v", "v"]}, {"site": ["u", "u", "v", "v"]}),
+    ],
+)
+def test_position_is_not_used_against_the_evidence(ours, theirs):
+    error = refusal(csv({**FEATURES, **ours}), csv({"kind": KINDS, **theirs}, SHUFFLED))
+    assert error.code == "metadata_mismatch"
+
+
+def test_ids_that_count_the_rows_and_a_column_that_may_be_them():
+    data, metadata = csv({"id": [1, 2, 3, 4], **FEATURES}), csv({"kind": KINDS, "n": [1, 2, 3, 4]}, SHUFFLED)
+    assert "id_column" in refusal(data, metadata).detail
+    assert read(data, metadata, id_column="n").annotations.labels["kind"] == KINDS
+    by_position = read(data, metadata, label_columns="kind,n")
+    assert by_position.annotations.labels["kind"] == [KINDS[row] for row in SHUFFLED]
+
+
+def test_spare_rows_may_repeat():
+    metadata = csv({"tree": [*NAMES, "", ""], "kind": [*KINDS, "yew", "fir"]}, (5, 4, *SHUFFLED))
+    assert read(csv({"tree": NAMES, **FEATURES}), metadata).annotations.labels["kind"] == KINDS
+
+
+@pytest.mark.parametrize("delimiter", " |")
+def test_metadata_with_spaces_or_bars(delimiter):
+    metadata = csv({"id": NUMBERS, "kind": KINDS}, SHUFFLED).replace(",", delimiter)
+    assert read(csv({"id": NUMBERS, **FEATURES}), metadata).annotations.labels == {"kind": KINDS}
+
+
+def test_a_series_as_metadata():
+    assert read(BARE, pd.Series(KINDS).to_csv()).annotations.labels == {"0": KINDS}

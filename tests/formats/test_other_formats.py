@@ -177,3 +177,17 @@ def test_a_format_that_is_not_read_is_named(content, words):
 def test_any_encoding_that_the_detector_knows(encoding, words):
     table = read((f"{words[0]};{words[1]};label\r\n" + f"1,5;2;{words[2]}\r\n" * 3).encode(encoding))
     assert [*table.annotations.feature_names, table.annotations.labels["label"][0]] == words
+
+
+@pytest.mark.parametrize(
+    "words", [["Cefalù", "Forlì"], ["µm", "m²", "±1", "£"], ["Köln", "weiß", "Länge"], ["½", "m³", "€", "×"]]
+)
+def test_a_western_table_with_few_accents(words):
+    table = read(("p,label\r\n" + "".join(f"0.5,{word}\r\n" for word in words)).encode("cp1252"))
+    assert table.annotations.labels == {"label": words}
+
+
+def test_libsvm_with_one_pair_on_each_line():
+    table = read("1 3:0.5\n0 1:2\n1 2:1\n")
+    assert table.features.toarray().tolist() == [[0, 0, 0.5], [2, 0, 0], [0, 1, 0]]
+    assert read("7 12:30 0.5\n9 12:45 1.5\n").features.tolist() == [[7, 0.5], [9, 1.5]]

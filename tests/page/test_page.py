@@ -5,10 +5,12 @@ import shutil
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image
 from playwright.sync_api import expect
+from scipy.spatial.distance import pdist, squareform
 
 from tests.page.driving import (
     MAP,
@@ -99,6 +101,34 @@ def test_a_table_with_no_header_is_corrected_and_given_a_second_file(page):
     page.locator("#columns").get_by_label("column_3").select_option("Label")
 
     expect(page.locator("#facts")).to_have_text("90 rows × 3 features")
+
+
+def test_a_table_of_distances_can_be_mapped_either_way(page, service):
+    def mapped_metric(button_name):
+        earlier = page.url
+        button(page, button_name).click()
+        expect(page).not_to_have_url(earlier)
+        wait_for_map(page)
+        return shown_job(page, service)["params"]["metric"]
+
+    names = [f"r{n}" for n in range(len(X))]
+    table = pd.DataFrame(squareform(pdist(X)), names, names).to_csv()
+    metric = page.get_by_label("Distance")
+    drop(page, "distances.csv", table)
+    expect(page.locator("#dialect")).to_contain_text("read as distances")
+    assert mapped_metric("Make the map") == "precomputed"
+    assert mapped_metric("Run again") == "precomputed"
+    metric.select_option("euclidean")
+    assert mapped_metric("Run again") == "euclidean"
+
+    page.goto(service.url)
+    drop(page, "distances.csv", table)
+    expect(page.locator("#dialect")).to_contain_text("read as distances")
+    metric.select_option("euclidean")
+    expect(page.locator("#dialect")).not_to_contain_text("read as distances")
+    assert mapped_metric("Make the map") == "euclidean"
+    assert "metric=euclidean" in page.locator("#curl").text_content()
+    assert mapped_metric("Run again") == "euclidean"
 
 
 def test_a_bad_file_shows_the_apis_message_and_can_be_mended(page, service):

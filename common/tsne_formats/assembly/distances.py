@@ -40,9 +40,8 @@ def square_roles(frame: Frame, options: ReadOptions, metric: str | None) -> dict
             position: Role.FEATURE for position in others if grid.kinds[position] is not Kind.TEXT
         }
     if metric == PRECOMPUTED and grid.header is None and are_same_names(grid.sample[0], down):
-        return dict.fromkeys(
-            grid.kinds, Role.FEATURE
-        )  # distances from the first row may happen to count the rows
+        # Distances from the first row may happen to count the rows.
+        return dict.fromkeys(grid.kinds, Role.FEATURE)
     blank = [position for position in others if grid.kinds[position] is Kind.EMPTY]
     return dict.fromkeys(blank, Role.FEATURE) if metric == PRECOMPUTED else {}
 
@@ -55,6 +54,7 @@ def arrange_distances(draft: Draft, metric: str | None) -> bool:
     if n_rows != n_columns or n_rows < 2:
         return metric == PRECOMPUTED
     _take_names_as_ids(draft)
+    _add_empty_row_and_column(draft)
     matrix, names = _in_order_of_rows(draft)
     has_same_names = are_same_names(names or (), draft.ids or ())
     if metric is None and not has_same_names:
@@ -108,6 +108,16 @@ def _take_names_as_ids(draft: Draft) -> None:
             return
 
 
+def _add_empty_row_and_column(draft: Draft) -> None:
+    """R prints a triangle without its diagonal, and so without its first row and last column."""
+    names, ids = draft.feature_names, draft.ids
+    is_triangle = bool(np.isnan(draft.matrix[0, 1:]).all())
+    if names and ids and is_triangle and not draft.labels and are_same_names(names[1:], ids):
+        draft.matrix = np.pad(draft.matrix, ((1, 0), (0, 1)))
+        draft.feature_names = [*names, str(ids[-1])]
+        draft.ids = list(draft.feature_names)
+
+
 def _in_order_of_rows(draft: Draft) -> tuple[np.ndarray, list[str] | None]:
     """Return the matrix and its columns' names, reordered if they are the rows' names in another order."""
     names, ids = draft.feature_names, list(map(str, draft.ids or ()))
@@ -141,7 +151,15 @@ def _are_distances(matrix: np.ndarray) -> bool:
         is_symmetric = np.allclose(block, matrix[:, rows].T, rtol=ROUNDING, atol=tolerance, equal_nan=True)
         if not is_symmetric or (block < -tolerance).any():
             return False
-    return True
+    return not _are_links(matrix)
+
+
+def _are_links(matrix: np.ndarray) -> bool:
+    """Rows at no distance from each other are alike. In a graph's matrix, a zero only means no link."""
+    first = matrix[0].astype(np.float64)
+    twins = np.flatnonzero(first == 0)[1:]
+    n_unlike = sum(np.abs(matrix[twin] - first).max() > first.max() / 2 for twin in twins)
+    return bool(2 * n_unlike > len(twins))
 
 
 def _refuse_gaps(matrix: np.ndarray, draft: Draft) -> None:

@@ -1,75 +1,32 @@
 """Put the metadata's rows beside the data's: by a column that both have, or else by position."""
 
-import dataclasses
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from tsne_base.errors import InputError
 from tsne_formats.assembly.draft import Draft
+from tsne_formats.assembly.keys import Key
 from tsne_formats.assembly.metadata import Metadata
-from tsne_formats.columns.cells import counts_rows, to_ids
-from tsne_formats.columns.names import ROW_NAMES, id_rank, loosely, positional_name
+from tsne_formats.columns.cells import to_ids
+from tsne_formats.columns.names import id_rank, loosely, positional_name
 from tsne_formats.frame import RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.refusals import quoted
-from tsne_formats.table import Cell
 
-
-@dataclass(frozen=True, eq=False)
-class Key:
-    """A column of either file, by which rows might be matched."""
-
-    name: str | None
-    cells: Sequence[Cell]
-    is_id: bool = False
-    feature: int | None = None  # its place in the matrix, if it was read as a measurement
-
-    @cached_property
-    def values(self) -> list[str]:
-        """As text, so that 7, 7.0 and "7" agree across formats."""
-        texts = map(str, to_ids(self.cells))
-        return [text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text for text in texts]
-
-    @cached_property
-    def rows(self) -> dict[str, int]:
-        return {value: row for row, value in enumerate(self.values)}
-
-    @cached_property
-    def is_distinct(self) -> bool:
-        return len(set(self.cells)) == len(self.cells)
-
-    @cached_property
-    def is_mostly_distinct(self) -> bool:
-        return 2 * len(set(self.cells)) > len(self.cells)
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        return all(map(str.isdigit, self.values))
-
-    @cached_property
-    def is_index(self) -> bool:
-        return self.name is not None and bool(ROW_NAMES.fullmatch(self.name)) and self.is_numeric
-
-    @cached_property
-    def is_row_numbers(self) -> bool:
-        """Whether a program numbered the rows as it saved them, which says nothing of which row is which."""
-        return self.is_index and counts_rows(self.values)
-
-    @cached_property
-    def is_permutation(self) -> bool:
-        """Any two columns of ranks or row numbers have the same values, so sharing them proves little."""
-        return self.is_numeric and counts_rows(sorted(self.values, key=lambda value: (len(value), value)))
+Pair = tuple[Key, Key]  # the data's column, and the metadata's
+# What one file may add to the other's ids: a folder, a file's extension, or a barcode's -1.
+AFFIXES = re.compile(r"^.*[/\\]|[.\-_][^\W_]+$")
+BY_POSITION = "Or, if the rows are in the same order, name that column in exclude_columns."
 
 
 def join(draft: Draft, metadata: Metadata, options: ReadOptions) -> dict[str, Any]:
     """Attach the metadata to the draft, and return how the rows were matched."""
     n_rows = draft.matrix.shape[0]
     ours = _data_keys(draft)
-    known = {value for key in ours if key.is_distinct and not key.is_numeric for value in key.values}
+    known = {value for key in ours if key.is_distinct and not key.is_whole for value in key.values}
     has_header = metadata.starts_with_header(
         n_rows, {key.name for key in ours if key.name}, known, draft.warnings
     )
@@ -81,18 +38,20 @@ def join(draft: Draft, metadata: Metadata, options: ReadOptions) -> dict[str, An
     ]
     pairs = [(our, their) for our in ours for their in theirs if _may_match(our, their, theirs[0])]
     pair = _best_match(pairs)
-    if pair is None or pair[0].is_row_numbers:
-        pair = next(_shared_features(draft, theirs, options), pair)
-    if pair is None or pair[0].is_row_numbers or not pair[0].is_mostly_distinct:
-        for our, their in pairs:
-            if (our, their) != pair and _should_match(our, their):
-                raise _other_ids(our, their)
+    if not _is_sure(pair):
+        pairs += _shared_features(draft, theirs)
+        pairs += _combined(pairs)
+        pair = _best_match(pairs)
+    if not _is_sure(pair):
+        _refuse_contradictions([other for other in pairs if other != pair])
     if pair is not None:
         _attach_by_key(draft, attributes, *pair, options)
         return {"by": "column", "data_column": pair[0].name, "metadata_column": pair[1].name}
 
     if (n_described := len(metadata.rows) - has_header) != n_rows:
         raise _other_length(n_described, has_header, draft)
+    if draft.ids is not None:
+        _refuse_doubtful_order(ours[0], theirs, options)
     if metadata.lines and not has_header:
         attributes = RowAttributes({"label": list(metadata.lines)}, decimal=metadata.decimal)
     draft.attach(attributes, options)
@@ -105,67 +64,131 @@ def _data_keys(draft: Draft) -> list[Key]:
 
 
 def _may_match(ours: Key, theirs: Key, their_first: Key) -> bool:
-    is_vouched_for = ours.name == theirs.name or (ours.is_id and (theirs.is_id or theirs is their_first))
-    if not (ours.is_distinct and theirs.is_distinct):
-        return ours.name == theirs.name or (ours.is_id and theirs.is_id and theirs.is_distinct)
-    return is_vouched_for or not (ours.is_permutation or theirs.is_permutation)
+    if ours.name == theirs.name:
+        return True
+    if not theirs.is_distinct:
+        return False
+    if ours.is_id and (theirs.is_id or (ours.is_distinct and theirs is their_first)):
+        return True
+    return ours.is_distinct and not (ours.is_permutation or theirs.is_permutation)
 
 
-def _best_match(pairs: list[tuple[Key, Key]]) -> tuple[Key, Key] | None:
-    def matches(ours: Key, theirs: Key) -> bool:
-        if not theirs.is_distinct:
-            return ours.values == theirs.values and ours.is_mostly_distinct
-        if ours.is_row_numbers and len(ours.values) != len(theirs.values):
-            return False
-        return ours.rows.keys() <= theirs.rows.keys()
-
-    def weakness(pair: tuple[Key, Key]) -> tuple[bool, ...]:
-        ours = pair[0]
-        return ours.is_row_numbers, not ours.is_distinct, ours.is_permutation, not ours.is_id
-
-    return min((pair for pair in pairs if matches(*pair)), key=weakness, default=None)
+def _is_sure(pair: Pair | None) -> bool:
+    return pair is not None and pair[0].is_mostly_distinct and not pair[0].is_row_numbers
 
 
-def _shared_features(draft: Draft, theirs: list[Key], options: ReadOptions) -> Iterator[tuple[Key, Key]]:
-    """Yield columns of whole numbers that passed for measurements, but which the metadata has as its key."""
+def _best_match(pairs: list[Pair]) -> Pair | None:
+    return min((pair for pair in pairs if _matches(*pair)), key=_weakness, default=None)
+
+
+def _matches(ours: Key, theirs: Key) -> bool:
+    if ours.is_row_numbers and len(ours.values) != len(theirs.values):
+        return False
+    if ours.is_mostly_distinct and ours.values == theirs.values:
+        return True
+    if ours.feature is not None and not ours.is_distinct:
+        return False
+    return all(theirs.counts[value] == 1 for value in ours.counts)
+
+
+def _weakness(pair: Pair) -> tuple[bool, ...]:
+    """A column of partners or parents has the same values as the ids, so names settle the last ties."""
+    ours, theirs = pair
+    of_values = ours.is_row_numbers, not ours.is_distinct, ours.is_permutation, not ours.is_id
+    return *of_values, ours.name != theirs.name, ours.values != theirs.values, not theirs.is_id
+
+
+def _shared_features(draft: Draft, theirs: list[Key]) -> Iterator[Pair]:
+    """Yield the features that the metadata has too: by their name, or by their distinct whole numbers."""
     matrix, names = draft.matrix, draft.feature_names
-    if not isinstance(matrix, np.ndarray) or min(matrix.shape) < 2 or options.columns is not None:
+    if not isinstance(matrix, np.ndarray) or min(matrix.shape) < 2:
         return
+
+    def feature(position: int) -> Key:
+        name = names[position] if names else positional_name(position)
+        return Key(name, matrix[:, position].tolist(), feature=position)
+
+    positions = {name: position for position, name in enumerate(names or ())}
     for their in theirs:
-        if not (their.is_distinct and their.is_numeric) or their.is_row_numbers:
-            continue
-        numbers = np.array(their.values, dtype=np.float64)
-        for position in np.flatnonzero(np.isin(matrix[:2], numbers).all(axis=0)).tolist():
-            our = Key(names[position] if names else positional_name(position), matrix[:, position].tolist())
-            is_shared = our.is_distinct and our.rows.keys() <= their.rows.keys()
-            # In the same order, and among the other features, it is a measurement that both files report.
-            is_repeated = our.values == their.values and position > 0
-            is_by_chance = (our.is_permutation or their.is_permutation) and our.name != their.name
-            if is_shared and not is_repeated and not is_by_chance:
-                yield dataclasses.replace(our, feature=position), their
+        if their.name in positions:
+            yield feature(positions[their.name]), their
+        elif their.is_distinct and their.is_whole and not their.is_permutation:
+            may_be_shared = np.isin(matrix[:2], np.array(their.values, dtype=np.float64)).all(axis=0)
+            candidates = map(feature, np.flatnonzero(may_be_shared).tolist())
+            yield from ((our, their) for our in candidates if our.is_distinct and not our.is_permutation)
+
+
+def _combined(pairs: list[Pair]) -> list[Pair]:
+    """A subject and a visit name a row together, though neither does alone."""
+    namesakes = [(ours, theirs) for ours, theirs in pairs if ours.name == theirs.name and not ours.is_index]
+    if len(namesakes) < 2:
+        return []
+    ours, theirs = map(Key.of_several, zip(*namesakes, strict=True))
+    return [(ours, theirs)] if _matches(ours, theirs) else []
+
+
+def _refuse_contradictions(pairs: list[Pair]) -> None:
+    for ours, theirs in pairs:
+        if _should_match(ours, theirs):
+            raise _other_ids(ours, theirs)
+    for ours, theirs in pairs:
+        if _are_reordered(ours, theirs):
+            raise _mismatch(
+                f"The metadata's column {quoted(theirs.name)} shows that its rows are in another order than "
+                f"the data's, but its values cannot match them. Give both files the same ids. {BY_POSITION}"
+            )
 
 
 def _should_match(ours: Key, theirs: Key) -> bool:
     """Whether both columns name the rows, so that position would be no guide if they differed."""
-    if ours.is_row_numbers or not (ours.is_mostly_distinct and theirs.is_mostly_distinct):
+    if ours.is_row_numbers or (ours.has_fractions and not ours.is_id):
+        return False
+    if not (ours.is_mostly_distinct and theirs.is_mostly_distinct):
         return False
     # What is left of a filtered frame's row numbers can be compared only with other row numbers.
-    if ours.is_index != theirs.is_index and (theirs.is_row_numbers or ours.is_numeric != theirs.is_numeric):
+    if ours.is_index != theirs.is_index and (theirs.is_row_numbers or ours.is_whole != theirs.is_whole):
         return False
-    has_fractions = any(isinstance(cell, float) and not cell.is_integer() for cell in ours.cells)
-    if (ours.is_id and theirs.is_id) or (ours.name == theirs.name and not has_fractions):
+    are_namesakes = ours.name == theirs.name
+    if (ours.is_id and theirs.is_id) or (are_namesakes and ours.feature is None):
         return True
-    if ours.is_numeric or has_fractions:
+    if ours.is_whole and not (are_namesakes and (ours.is_distinct or theirs.is_distinct)):
         return False  # counts and scores overlap by chance
     respelled = set(map(loosely, theirs.values))
     return 2 * sum(loosely(value) in respelled for value in ours.values) > len(ours.values)
 
 
+def _are_reordered(ours: Key, theirs: Key) -> bool:
+    """Whether the columns have the same values, but for any affixes of ids, on other rows."""
+    if ours.name == theirs.name:
+        return ours.counts == theirs.counts and ours.values != theirs.values
+    if not ours.is_distinct or ours.has_fractions or theirs.has_fractions:
+        return False
+    our_stems, their_stems = ([AFFIXES.sub("", value) for value in key.values] for key in (ours, theirs))
+    spellings = ((our_stems, theirs.values), (ours.values, their_stems), (our_stems, their_stems))
+    return any(
+        first != second and len(set(first)) == len(first) and set(first) == set(second)
+        for first, second in spellings
+    )
+
+
+def _refuse_doubtful_order(ids: Key, theirs: list[Key], options: ReadOptions) -> None:
+    """Where the ids count the rows, a column of the same numbers may be those ids, or a ranking."""
+    if ids.is_row_numbers or not ids.is_permutation:
+        return
+    for their in theirs:
+        is_reordered = their.counts == ids.counts and their.values != ids.values
+        if is_reordered and their.name not in (options.label_columns or ()):
+            raise _mismatch(
+                f"The metadata's column {quoted(their.name)} has the same numbers as the data's ids, in "
+                "another order. If they are the ids, name it in id_column. If not, name it in label_columns."
+            )
+
+
 def _other_ids(ours: Key, theirs: Key) -> InputError:
-    absent = [value for value in ours.values if value not in theirs.rows]
+    absent = [value for value in ours.values if value not in theirs.counts]
     column = f"The metadata's column {quoted(theirs.name)}"
     if not absent:
-        repeated = next(value for row, value in enumerate(theirs.values) if theirs.rows[value] != row)
+        repeated = max(ours.values, key=theirs.counts.__getitem__)
         return _mismatch(f"{column} has {quoted(repeated)} more than once. Give each row an id of its own.")
     alike = [value for value in theirs.values if loosely(value) == loosely(absent[0])]
     if alike:
@@ -183,7 +206,7 @@ def _other_ids(ours: Key, theirs: Key) -> InputError:
         f"{quoted(absent[0])}. Give both the same ids."
     )
     if len(ours.values) == len(theirs.values):
-        detail += " Or, if their rows are in the same order, name that column in exclude_columns."
+        detail += f" {BY_POSITION}"
     return _mismatch(detail)
 
 
@@ -191,17 +214,26 @@ def _attach_by_key(
     draft: Draft, attributes: RowAttributes, ours: Key, theirs: Key, options: ReadOptions
 ) -> None:
     is_in_order = ours.values == theirs.values  # then even ids that repeat are no obstacle
-    order = range(len(ours.values)) if is_in_order else [theirs.rows[value] for value in ours.values]
-    columns = {name: [cells[row] for row in order] for name, cells in attributes.columns.items()}
-    if theirs.name not in (options.id_column, *(options.label_columns or ())) or theirs.name == ours.name:
-        del columns[str(theirs.name)]
+    rows = {value: row for row, value in enumerate(theirs.values)}
+    order = range(len(ours.values)) if is_in_order else [rows[value] for value in ours.values]
+    is_wanted = (
+        theirs.name in (options.id_column, *(options.label_columns or ())) and theirs.name != ours.name
+    )
+    repeats = () if is_wanted else theirs.parts or (theirs.name,)
     name = str(ours.name)
     if ours.feature is not None:
-        draft.remove_feature(ours.feature)
-        draft.add_label(name, list(to_ids(ours.cells)), None)
+        # In the same order, and among the other features, it is a measurement that both files report.
+        is_measurement = ours.has_fractions or not ours.is_distinct or (is_in_order and ours.feature > 0)
+        if is_measurement or options.columns is not None:
+            repeats = ()
+        else:
+            draft.remove_feature(ours.feature)
+            draft.add_label(name, list(to_ids(ours.cells)), None)
     is_free = options.id_column is None and name not in (options.label_columns or ())
-    if draft.ids is None and ours.is_distinct and is_free:
+    if draft.ids is None and ours.is_distinct and is_free and name in draft.labels:
         draft.set_ids(name, draft.labels.pop(name))
+    kept = {name: cells for name, cells in attributes.columns.items() if name not in repeats}
+    columns = {name: [cells[row] for row in order] for name, cells in kept.items()}
     id_name = attributes.id_name if attributes.id_name in columns else None
     draft.attach(RowAttributes(columns, id_name, attributes.decimal), options)
 

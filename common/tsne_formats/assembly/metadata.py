@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from tsne_base.errors import Notice
-from tsne_formats.columns.cells import Kind, kind_of_cell, kind_of_column
+from tsne_formats.columns.cells import Kind, counts_rows, kind_of_cell, kind_of_column
 from tsne_formats.columns.names import distinct_names, names_its_column, positional_name
 from tsne_formats.columns.roles import best_id_name
 from tsne_formats.frame import RowAttributes
@@ -20,7 +20,7 @@ class Metadata:
     has_header: bool | None  # None if the file does not say
     decimal: str | None
     id_name: str | None = None  # where the format itself says that the ids are
-    lines: list[str] | None = None  # the rows unsplit, if their commas may be those of prose
+    lines: list[str] | None = None  # the rows unsplit, if their commas or spaces may be those of prose
 
     def names(self) -> set[str]:
         """Return every name that a column may have, with a header or without."""
@@ -39,6 +39,8 @@ class Metadata:
         columns = [(first, rest) for first, *rest in zip(*self.rows[:ROWS_JUDGED], strict=True)]
         for first, rest in columns:
             if kind_of_cell(first) is Kind.TEXT and set(map(kind_of_cell, rest)) == {Kind.NUMBER}:
+                return True
+            if first == "" and counts_rows(rest):
                 return True
         if any(first in rest and first != "" for first, rest in columns):
             return False

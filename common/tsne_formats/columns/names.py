@@ -14,13 +14,17 @@ PLAIN_ID = re.compile(r"_?ids?|[gu]uid|barcodes?|identifier|#?iid|编号", re.I)
 QUALIFIED_ID = re.compile(
     r"(?i:.+[ _.\-]id|id[ _.\-].+|#?(sample|cell|row|user|item|gene)id)|.*[a-z]I[dD]|.+(编号|ID号)"
 )
+# Any words may come before a telling one, but for those that make a count of it: `n_clusters`.
+QUALIFIER = r"(?!(n|num|number)[ _.\-])(.+[ _.\-])?"
 LABEL = re.compile(
-    r"(.+[ _.\-])?(labels?|class(es)?|targets?|clusters?|category)([ _.\-]?(id|name|\d+))?|标签|类别|分类",
+    rf"{QUALIFIER}(labels?|class(es)?|targets?|clusters?|category)([ _.\-]?(id|name|label|\d+))?"
+    "|标签|类别|分类",
     re.I,
 )
 # The last part of a dotted path counts, so that `payload.vector` is as usual as `vector`.
 USUAL_MATRIX = re.compile(r"x|(.*\.)?(data|embeddings?|vectors?|vec|emb|features|values|float_?)", re.I)
 VECTOR_WORD = re.compile(r"embed|vector|(?<![a-z])(vecs?|embs?|feats?|features)(?![a-z])", re.I)
+REPEAT = re.compile(r"(?<=\D)\.\d+$")  # as `distinct_names` numbers one
 VECTORS_ONLY = re.compile(r"(.*\.)?(embeddings?|vectors?)", re.I)
 
 
@@ -57,7 +61,7 @@ def are_same_names(across: Iterable[object], down: Iterable[object]) -> bool:
     """Whether two or more names agree, as far as the shorter list goes."""
     n_alike = 0
     for first, second in zip(across, down, strict=False):
-        if first != second and loosely(first) != loosely(second):
+        if first != second and loosely(second) not in (loosely(first), loosely(REPEAT.sub("", str(first)))):
             return False
         n_alike += 1
     return n_alike >= 2

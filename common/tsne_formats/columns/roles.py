@@ -118,6 +118,8 @@ def id_candidates(grid: Grid, positions: list[int]) -> list[int]:
             ranks[position] = FORMATS_OWN_RANK
         elif kind is Kind.EMPTY or is_label_name(name or ""):
             continue
+        elif kind is Kind.NUMBER and (name or "").lower() == "index":
+            continue  # its values are no row numbers, so it is an index of prices or of refraction
         elif name is not None and (name or position == 0) and (rank := id_rank(name)) is not None:
             ranks[position] = rank
         elif kind is Kind.KEY or (kind is Kind.COUNTER and has_other_numbers):

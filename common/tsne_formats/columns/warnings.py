@@ -7,6 +7,7 @@ import numpy as np
 from tsne_base.errors import Notice
 from tsne_base.matrices import Matrix
 from tsne_formats.columns.cells import Kind
+from tsne_formats.columns.coloring import MAX_CLASSES
 from tsne_formats.columns.names import is_label_name
 from tsne_formats.columns.roles import Role, Roles, seems_a_label
 from tsne_formats.frame import Columns, Grid
@@ -23,7 +24,6 @@ MESSAGES = {
     "class_as_feature": "{} has a few whole numbers, as a class has, but no name, and is a feature. "
     "If it is a class, name it in label_columns.",
 }
-MAX_CLASSES = 30
 MIN_ROWS_PER_CLASS = 3
 
 

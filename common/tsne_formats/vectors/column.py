@@ -18,6 +18,7 @@ from tsne_formats.options import ReadOptions
 from tsne_formats.readers.choice import choose_matrix
 from tsne_formats.refusals import listing
 from tsne_formats.source import Source
+from tsne_formats.vectors.absence import refuse_search_results
 from tsne_formats.vectors.spellings import (
     BASE64,
     BrokenVectorError,
@@ -58,8 +59,6 @@ class Lists:
 def with_vectors(frame: Frame, options: ReadOptions, schema: Schema | None, source: Source) -> Frame:
     grid = frame.grid
     lists = _columns_of_lists(grid)
-    if not lists and options.matrix is None:
-        return frame
     positions = {grid.name(position): position for position in lists}
     # `matrix` may have named a sheet or an array, and then its reader has used it up.
     is_used = "matrix" in frame.description and options.matrix not in positions
@@ -75,6 +74,7 @@ def with_vectors(frame: Frame, options: ReadOptions, schema: Schema | None, sour
         lists = {p: found for p, found in lists.items() if set_aside.isdisjoint({grid.name(p), str(p)})}
         chosen = choose_matrix(list(map(grid.name, _likely_vectors(grid, lists))), None)
     if chosen is None:
+        refuse_search_results(frame)
         return dataclasses.replace(frame, warnings=[*frame.warnings, *_passed_over(grid, lists)])
 
     long_lists = [position for position, found in lists.items() if found.length >= LONG_VECTOR]
@@ -91,9 +91,11 @@ def with_vectors(frame: Frame, options: ReadOptions, schema: Schema | None, sour
 
 def _has_named_features(grid: Grid, options: ReadOptions, schema: Schema | None) -> bool:
     """Whether the caller, or the map that these rows are for, has chosen columns of plain numbers."""
-    chosen = options.columns or (schema and schema.feature_columns) or ()
-    plain = {grid.name(position) for position, kind in grid.kinds.items() if kind is not Kind.TEXT}
-    return not plain.isdisjoint(chosen)
+    chosen = set(options.columns or (schema and schema.feature_columns) or ())
+    plain = (position for position, kind in grid.kinds.items() if kind is not Kind.TEXT)
+    return bool(chosen) and any(
+        grid.name(position) in chosen or str(position) in chosen for position in plain
+    )
 
 
 def _columns_of_lists(grid: Grid) -> dict[int, Lists]:

@@ -1,6 +1,7 @@
 """One vector, however it was stored or printed."""
 
 import base64
+import codecs
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -33,7 +34,12 @@ OTHER_SEPARATOR = re.compile(r"\d[\s;|]++-?\d")
 SPARK_LISTS = re.compile(r"\((\d{1,12}), ?\[([^\]]*+)\], ?\[([^\]]*+)\]\)")  # (4,[0,2],[0.5,1.5])
 SPARK_PAIRS = re.compile(r"\((\d{1,12}), ?\{([^}]*+)\}\)")  # SparseVector(4, {0: 0.5, 2: 1.5})
 PGVECTOR_PAIRS = re.compile(r"\{([^}]*+)\}/(\d{1,12})")  # {1:0.5,3:1.5}/4, which counts from 1
-BASE64 = re.compile(r"[A-Za-z0-9+/]{11,}+={0,2}")
+# An object that has one list among its fields: Row(values=[0.5, 1.5]), array('f', [0.5, 1.5]).
+PRINTED_OBJECT = re.compile(r"[A-Za-z_][\w.]*+\([^\[\]]*+(\[[^\[\]]*+\])[^\[\]]*\)")
+PRINTED_KEY = re.compile(r"(?<=[{ ])(\d++):")  # {0: 0.5, 1: 1.5}
+PRINTED_BYTES = re.compile(r"""b('.*'|".*")""")
+HEXADECIMAL = re.compile(r"\\x((?:[0-9a-f]{8}){2,}+)")  # Postgres' bytea
+BASE64 = re.compile(r"[A-Za-z0-9+/_\-]{11,}+={0,2}")
 # Bytes that are not floats, or are floats of another size, decode to magnitudes far outside these.
 USUAL_MAGNITUDES = (1e-5, 1e5)
 LARGEST_MAGNITUDE = 1e9
@@ -74,6 +80,11 @@ def is_absent(cell: Any) -> bool:
     return cell is None or cell == []
 
 
+def is_numbered(fields: Mapping[str, Any]) -> bool:
+    """JavaScript writes a Float32Array as an object, with its positions for keys."""
+    return len(fields) > 1 and all(key == str(position) for position, key in enumerate(fields))
+
+
 def parse_vector(cell: Any) -> Vector | None:
     """Return the vector, with NaN for a missing value, or None if the cell is something else."""
     try:
@@ -108,6 +119,8 @@ def _from_list(values: list[Any]) -> np.ndarray:
 
 def _from_fields(fields: Mapping[str, Any]) -> Vector | None:
     """Spark and the vector stores keep `values`, with `indices` if the vector is sparse."""
+    if is_numbered(fields):
+        return _from_list(list(fields.values()))
     if not isinstance(values := fields.get("values"), list):
         inner = [value for name, value in fields.items() if promises_vectors(str(name))]
         return parse_vector(inner[0]) if len(inner) == 1 else None
@@ -122,12 +135,25 @@ def _from_text(text: str) -> Vector | None:
             return _from_json(text)
     if text.startswith("{'"):
         return _from_json(text.replace("'", '"').replace("None", "null"))
+    if text.startswith("{0: "):
+        return _from_json(PRINTED_KEY.sub(r'"\1":', text))
     if NUMBER.fullmatch(text):
         return None
-    if BASE64.fullmatch(text):
-        return _from_bytes(base64.b64decode(text))
+    if (packed := _unpacked(text)) is not None:
+        return _from_bytes(packed)
+    if match := PRINTED_OBJECT.fullmatch(text):
+        text = match[1]
     printed = DECORATION.sub("", text).strip()
     return _from_printed_sparse(printed) or _from_printed(printed)
+
+
+def _unpacked(text: str) -> bytes | None:
+    """Return the bytes that the text spells, if it does."""
+    if match := HEXADECIMAL.fullmatch(text):
+        return bytes.fromhex(match[1])
+    if PRINTED_BYTES.fullmatch(text):
+        return _unpacked(text[2:-1]) or codecs.decode(text[2:-1], "unicode_escape").encode("latin-1")
+    return base64.urlsafe_b64decode(text) if BASE64.fullmatch(text) else None
 
 
 def _from_printed_sparse(text: str) -> SparseVector | None:

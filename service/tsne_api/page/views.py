@@ -1,5 +1,6 @@
 """Serve the page, with its forms built from the declared parameters."""
 
+from dataclasses import replace
 from importlib.metadata import distribution
 
 from flask import Blueprint, Response, render_template, send_file
@@ -40,6 +41,8 @@ def restrict(response: Response) -> Response:
 @blueprint.get("/")
 def index() -> str:
     fitting, reading = parameters_of(Options), parameters_of(ReadOptions)
+    # Unless a metric is sent, a table may be recognised as distances, so even the default must be sendable.
+    fitting = fitting | {"metric": replace(fitting["metric"], default=None)}
     shared = {
         "defaults": {name: parameter.default for name, parameter in (fitting | reading).items()},
         "algorithms": ALGORITHMS,

@@ -11,6 +11,7 @@ from tsne_formats.columns.names import is_vector_name
 from tsne_formats.readers.json.values import MAX_DEPTH, Object, decode, opens_with
 from tsne_formats.readers.rows import Row, RowGrid, check_width
 from tsne_formats.refusals import no_rows, too_large
+from tsne_formats.vectors.spellings import is_numbered
 
 Record = tuple[int, dict[str, Any]]  # its number in the file, and its cells; a list is left undecoded
 LIST_OF_OBJECTS = re.compile(rb"\[\s*\{")
@@ -63,7 +64,8 @@ def _add(cells: dict[str, Any], name: str, raw: msgspec.Raw, depth: int) -> None
     """A record with no name of its own gives its fields their bare names."""
     if opens_with(raw, b"{") and depth < MAX_DEPTH:
         inner = decode(raw, Object)
-        is_one_vector = name and "values" in inner and len(inner) > 1 and inner.keys() <= VECTOR_PARTS
+        has_parts = "values" in inner and len(inner) > 1 and inner.keys() <= VECTOR_PARTS
+        is_one_vector = name and (has_parts or (is_vector_name(name) and is_numbered(inner)))
         if not is_one_vector:
             for key, value in inner.items():
                 _add(cells, f"{name}.{key}" if name else key, value, depth + 1)

@@ -164,6 +164,8 @@ def _keyed_frame(entries: Object, options: ReadOptions) -> Frame:
     else:
         rows = _by_row({name: decode(raw, list[msgspec.Raw]) for name, raw in entries.items()})
     frame = _frame(rows)
+    if has_objects:
+        frame.grid.id_position = 0
     if not is_sure and not options.transpose:
         reading = "rows" if outer_are_rows else "columns"
         message = (

@@ -45,11 +45,9 @@ def find_layout(head: list[TextRow], options: ReadOptions, expected_width: int =
     if not head:
         raise no_rows()
     profile = DataProfile([cells for _, cells in head])
-    if options.header is not False and _names_rows_as_columns(head):
-        names = head[0][1]
-        is_short = are_same_names(names, (cells[0] for _, cells in head[1:]))
-        header = ["", *names] if is_short else names
-        return _layout(head[0][0], header[: filled_length(header)], head[1:], 0, [])
+    has_title = options.skip_rows is None and len(head) > 1 and filled_length(head[0][1]) == 1
+    if options.header is not False and (header := _header_of_square(square := head[has_title:])):
+        return _layout(square[0][0], header[: filled_length(header)], square[1:], 0, [])
     start = 0 if options.skip_rows is not None else _table_start(head, profile)
     number, first = head[start]
     given = {True: Verdict.HEADER, False: Verdict.NOT_HEADER}
@@ -83,15 +81,14 @@ def _layout(
     return Layout(header, number - 1, rows[0][0], sample, warnings)
 
 
-def _names_rows_as_columns(head: list[TextRow]) -> bool:
+def _header_of_square(head: list[TextRow]) -> list[str] | None:
     """Names that run both across and down may be anything, even numbers, as may those of a square of data."""
     (_, first), *rows = head
     down = [cells[0] for _, cells in rows]
     if len(down) < 2 or len(set(down)) < len(down):
-        return False
-    if len(first) == len(rows[0][1]) - 1:
-        return are_same_names(first, down)
-    return not NUMBER.fullmatch(first[0]) and are_same_names(first[1:], down)
+        return None
+    header = ["", *first] if len(first) == len(rows[0][1]) - 1 else first
+    return header if not NUMBER.fullmatch(header[0]) and are_same_names(header[1:], down) else None
 
 
 def _count_further_headers(header: list[str], rows: list[TextRow], profile: DataProfile) -> int:

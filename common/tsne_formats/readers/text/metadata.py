@@ -21,7 +21,7 @@ def read_metadata(text: Source) -> Metadata:
     whole_lines = [_unquoted(trim(line)) for line in lines]
     while whole_lines and not whole_lines[-1]:
         whole_lines.pop()
-    for delimiter in "\t;,":
+    for delimiter in "\t;,|":
         if delimiter in start and (table := _separated(_uncommented(lines, delimiter), delimiter)):
             is_prose = all(f"{delimiter} " in line for line in whole_lines) and len(table.rows) == len(
                 whole_lines
@@ -31,7 +31,16 @@ def read_metadata(text: Source) -> Metadata:
         raise unreadable("Its rows do not all have the same number of values.")
     if not whole_lines:
         raise unreadable("It is empty.")
+    if " " in start and (table := _separated(lines, " ")) and _starts_with_ids(table):
+        return dataclasses.replace(table, lines=whole_lines if len(table.rows) == len(whole_lines) else None)
     return Metadata([[cell] for cell in whole_lines], None, ".")
+
+
+def _starts_with_ids(table: Metadata) -> bool:
+    """Only ids before them show that the words of a line are values, and not one label."""
+    firsts = [str(cells[0]) for cells in table.rows[1:]]
+    has_digits = all(any(map(str.isdigit, first)) for first in firsts)
+    return len(table.rows[0]) > 1 and has_digits and len(set(firsts)) == len(firsts) > 1
 
 
 def _uncommented(lines: list[str], delimiter: str) -> list[str]:

@@ -129,19 +129,20 @@ class DataProfile:
             names_its_column(name, below) for name, *below in zip(cells, *self.rows, strict=False)
         )
         over_an_index = cells[0] == "" and all(row[0] for row in self.rows)
-        if _is_series(numbers) and (names_a_column or (over_an_index and numbers[0] == "0")):
+        are_positions = numbers == list(map(str, range(len(numbers))))
+        if (_is_series(numbers) and names_a_column) or (over_an_index and are_positions):
             return Verdict.HEADER
         if (verdict := self._judge_as_axis(cells)) is not None:
             return verdict
         is_mostly_words = len(words) > len(numbers) and (is_whole or over_an_index)
-        if names_a_column or (is_series and over_an_index) or is_mostly_words:
+        over_row_names = over_an_index and (is_series or (self.may_have_row_names and 0 not in self.numeric))
+        if names_a_column or over_row_names or is_mostly_words or self._numbers_levels(cells):
             return Verdict.PROBABLY_HEADER
-        if self._numbers_levels(cells):
-            return Verdict.PROBABLY_HEADER
-        if is_series and numbers[:2] == ["0", "1"] and self._has_fractions(self.rows):
+        if is_series and are_positions and self._has_fractions(self.rows):
             return Verdict.PROBABLY_HEADER
         return Verdict.PROBABLY_NOT if is_series and len(numbers) >= 4 else Verdict.NOT_HEADER
 
+    @np.errstate(all="ignore")
     def _judge_as_axis(self, cells: list[str]) -> Verdict | None:
         """Years, wavelengths and times run one way, in even steps or far from the values measured at them."""
         positions = [p for p in self.numeric if p < len(cells) and NUMBER.fullmatch(cells[p])]
@@ -155,17 +156,15 @@ class DataProfile:
         if (_are_years(axis) and not any(map(_are_years, below))) or (is_even and len(axis) >= LONG_AXIS):
             return Verdict.HEADER if len(axis) > 2 else Verdict.PROBABLY_HEADER
         low, high = np.fmin.reduce(below), np.fmax.reduce(below)
-        with np.errstate(all="ignore"):
-            is_apart = ((axis < 2 * low - high) | (axis > 2 * high - low)).all() and np.abs(
-                axis
-            ).max() >= LARGE_AXIS
+        is_large = np.abs(axis).max() >= LARGE_AXIS
+        is_apart = is_large and ((axis < 2 * low - high) | (axis > 2 * high - low)).all()
         if is_even and is_apart:
             return Verdict.HEADER
         if len(axis) < 3 or 2 * sum(map(_runs_one_way, below)) >= len(below):
             return None
-        with np.errstate(all="ignore"):
-            is_alone_whole = (axis % 1 == 0).all() and (below % 1 > 0).mean() > MOSTLY
-        stands_out = (is_apart or is_alone_whole) and len(below) >= MIN_ROWS_TO_STAND_OUT
+        is_alone_whole = (axis % 1 == 0).all() and (below % 1 > 0).mean() > MOSTLY
+        are_doses = len(axis) > 3 and is_large and _has_even_steps(np.log(axis))
+        stands_out = (is_apart or is_alone_whole or are_doses) and len(below) >= MIN_ROWS_TO_STAND_OUT
         return Verdict.PROBABLY_HEADER if stands_out or len(axis) >= 2 * LONG_AXIS else None
 
     def _in_numeric_columns(self, cells: list[str], *kinds: Kind) -> list[str]:
@@ -185,7 +184,7 @@ def filled_length(cells: Sequence[str]) -> int:
 
 
 def _is_value(cell: str) -> bool:
-    return kind_of_cell(cell) in (Kind.NUMBER, Kind.FLAG)
+    return kind_of_cell(cell) in (Kind.NUMBER, Kind.FLAG) or (cell.endswith("]") and count_numbers(cell) > 1)
 
 
 def _roughly(cell: str) -> float:
@@ -201,9 +200,8 @@ def _runs_one_way(values: np.ndarray) -> bool:
 
 
 def _has_even_steps(values: np.ndarray) -> bool:
-    with np.errstate(all="ignore"):
-        steps = np.diff(values)
-        return _runs_one_way(values) and bool(np.ptp(steps) <= STEP_ROUNDING * abs(steps[0]))
+    steps = np.diff(values)
+    return _runs_one_way(values) and bool(np.ptp(steps) <= STEP_ROUNDING * abs(steps[0]))
 
 
 def _are_years(values: np.ndarray) -> bool:

@@ -60,7 +60,11 @@ export async function showReview({ file, mapId }, signal) {
     $("#fitting .primary").textContent = "Place the rows";
   } else prepareFitForm($("#fitting"));
   $("#reading").onchange = $("#metadata").onchange = check;
-  $("#fitting").onchange = () => ($("#estimate").textContent = "");
+  $("#fitting").onchange = ({ target }) => {
+    $("#estimate").textContent = "";
+    // The metric also says whether the table holds distances.
+    if (target.name === "metric") check();
+  };
   $("#fitting").onsubmit = action(async () => openJob(await send()));
   await check();
 }
