@@ -175,3 +175,16 @@ def test_metadata_with_spaces_or_bars(delimiter):
 
 def test_a_series_as_metadata():
     assert read(BARE, pd.Series(KINDS).to_csv()).annotations.labels == {"0": KINDS}
+
+
+@pytest.mark.parametrize("labels", [["1 bed", "2 beds", "3 beds", '4 "beds'], ["a|b", "a|c", "b|c", "a|b"]])
+def test_spaces_and_bars_inside_one_label(labels):
+    assert read(BARE, "\n".join(labels)).annotations.labels == {"label": labels}
+
+
+@pytest.mark.parametrize("keys", [NAMES, NUMBERS])
+@pytest.mark.parametrize("parameters", [{"columns": "p,q"}, {"label_columns": "kind"}])
+def test_a_key_joins_though_the_caller_names_other_columns(keys, parameters):
+    metadata = csv({"tree": keys, "kind": KINDS}, SHUFFLED)
+    table = read(csv({**FEATURES, "tree": keys}), metadata, **parameters)
+    assert (table.annotations.labels["kind"], table.annotations.feature_names) == (KINDS, ["p", "q"])

@@ -23,6 +23,8 @@ class Draft:
     id_column: str | None = None
     labels: dict[str, list[Cell]] = field(default_factory=dict)
     excluded: list[str] = field(default_factory=list)
+    # Columns that `columns` or `label_columns` passed over, by which metadata may yet be matched.
+    unused: dict[str, list[Cell]] = field(default_factory=dict)
     warnings: list[Notice] = field(default_factory=list)
 
     def set_ids(self, name: str, cells: list[Cell]) -> None:
@@ -54,7 +56,14 @@ class Draft:
         for name in label_names:
             self.add_label(name, attributes.columns[name], attributes.decimal)
         used = {id_name, *label_names}
-        self.excluded += [name for name in attributes.columns if name not in used]
+        for name, cells in attributes.columns.items():
+            if name not in used:
+                self.leave_out(name, cells, options)
+
+    def leave_out(self, name: str, cells: list[Cell] | None, options: ReadOptions) -> None:
+        self.excluded.append(name)
+        if cells and name not in (options.exclude_columns or ()):
+            self.unused[name] = cells
 
     def transposed(self) -> "Draft":
         matrix = self.matrix.T if isinstance(self.matrix, np.ndarray) else self.matrix.T.tocsr()

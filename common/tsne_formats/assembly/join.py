@@ -26,7 +26,9 @@ def join(draft: Draft, metadata: Metadata, options: ReadOptions) -> dict[str, An
     """Attach the metadata to the draft, and return how the rows were matched."""
     n_rows = draft.matrix.shape[0]
     ours = _data_keys(draft)
-    known = {value for key in ours if key.is_distinct and not key.is_whole for value in key.values}
+    distinct = [key for key in ours if key.is_distinct and not key.is_row_numbers]
+    metadata = metadata.split_if_it_has({value for key in distinct for value in key.values})
+    known = {value for key in distinct if not key.is_whole for value in key.values}
     has_header = metadata.starts_with_header(
         n_rows, {key.name for key in ours if key.name}, known, draft.warnings
     )
@@ -60,7 +62,8 @@ def join(draft: Draft, metadata: Metadata, options: ReadOptions) -> dict[str, An
 
 def _data_keys(draft: Draft) -> list[Key]:
     ids = [] if draft.ids is None else [Key(draft.id_column, draft.ids, is_id=True)]
-    return ids + [Key(name, cells, id_rank(name) is not None) for name, cells in draft.labels.items()]
+    others = draft.unused | draft.labels
+    return ids + [Key(name, cells, id_rank(name) is not None) for name, cells in others.items()]
 
 
 def _may_match(ours: Key, theirs: Key, their_first: Key) -> bool:

@@ -20,11 +20,19 @@ class Metadata:
     has_header: bool | None  # None if the file does not say
     decimal: str | None
     id_name: str | None = None  # where the format itself says that the ids are
-    lines: list[str] | None = None  # the rows unsplit, if their commas or spaces may be those of prose
+    lines: list[str] | None = None  # the rows unsplit, if their commas may be those of prose
+    split: "Metadata | None" = None  # the one column as several, if its bars or spaces may separate values
+
+    def split_if_it_has(self, ids: set[str]) -> "Metadata":
+        """Only the data's ids in a column of their own show that a line is more than one label."""
+        columns = zip(*self.split.rows, strict=True) if self.split else ()
+        has_ids = any(2 * len(ids.intersection(column)) > len(column) for column in columns)
+        return self.split if self.split and has_ids else self
 
     def names(self) -> set[str]:
         """Return every name that a column may have, with a header or without."""
         names = {*self._header(), *self._positional_names(), *(["label"] if self.lines else [])}
+        names |= self.split.names() if self.split else set()
         return names - {str(position) for position in range(len(self.rows[0]))}
 
     def starts_with_header(

@@ -32,10 +32,11 @@ def assemble(frame: Frame, options: ReadOptions, metadata: Metadata | None, cont
     grid, schema = frame.grid, context.schema
     if isinstance(grid, MatrixGrid) and grid.is_flat and context.metric != PRECOMPUTED:
         raise not_a_matrix(grid.matrix.shape[:1])
-    attribute_names = {*frame.attributes.columns, *(metadata.names() if metadata else ())}
+    metadata_names = metadata.names() if metadata else set()
+    attribute_names = {*frame.attributes.columns, *metadata_names}
     grid_options = without_names(options, attribute_names - {*(grid.names or ())})
     inherited = schema.roles(grid, options) if schema else square_roles(frame, options, context.metric)
-    draft, features = _read_grid(grid, grid_options, inherited)
+    draft, features = _read_grid(grid, grid_options, inherited, metadata_names)
     if context.metric == PRECOMPUTED:
         make_square(draft)
     draft.attach(frame.attributes, options)
@@ -67,11 +68,11 @@ def assemble(frame: Frame, options: ReadOptions, metadata: Metadata | None, cont
 
 
 def _read_by_roles(
-    grid: Grid, options: ReadOptions, inherited: dict[int, Role]
+    grid: Grid, options: ReadOptions, inherited: dict[int, Role], shared: set[str]
 ) -> tuple[Roles, Matrix, Columns]:
     """Read the grid by the roles that its first rows suggest, and again if the whole columns differ."""
     roles = assign_roles(grid, options, inherited)
-    matrix, cells = _read(grid, roles)
+    matrix, cells = _read(grid, roles, shared)
     first_kinds = dict(grid.kinds)
     grid.infer_kinds(cells)
     if grid.kinds != first_kinds:
@@ -79,12 +80,14 @@ def _read_by_roles(
     if grid.kinds == first_kinds or (revised := assign_roles(grid, options, inherited)) == roles:
         return roles, matrix, cells
     del matrix
-    return revised, *_read(grid, revised)
+    return revised, *_read(grid, revised, shared)
 
 
-def _read_grid(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> tuple[Draft, np.ndarray]:
+def _read_grid(
+    grid: Grid, options: ReadOptions, inherited: dict[int, Role], shared: set[str]
+) -> tuple[Draft, np.ndarray]:
     """Return the draft, and the position in the file of each of its features."""
-    roles, matrix, cells = _read_by_roles(grid, options, inherited)
+    roles, matrix, cells = _read_by_roles(grid, options, inherited, shared)
     features = roles.features(grid.width)
     if matrix.shape[0] == 0:
         raise no_rows()
@@ -98,7 +101,9 @@ def _read_grid(grid: Grid, options: ReadOptions, inherited: dict[int, Role]) -> 
         draft.set_ids(grid.name(position), cells[position])
     for position in roles.having(Role.LABEL):
         draft.add_label(grid.name(position), cells[position], grid.decimal)
-    draft.excluded = [grid.name(position) for position in roles.having(Role.EXCLUDED)]
+    for position in roles.having(Role.EXCLUDED):
+        may_be_key = grid.kinds.get(position) not in (Kind.COUNTER, Kind.EMPTY)
+        draft.leave_out(grid.name(position), cells.get(position) if may_be_key else None, options)
     return draft, features
 
 
@@ -114,9 +119,14 @@ def _no_features(grid: Grid) -> InputError:
     )
 
 
-def _read(grid: Grid, roles: Roles) -> tuple[Matrix, Columns]:
-    # A column that is left out for the look of its first rows may yet turn out to be a feature.
-    unsure = [p for p in roles.having(Role.EXCLUDED) if grid.kinds.get(p, Kind.NUMBER) is not Kind.NUMBER]
+def _read(grid: Grid, roles: Roles, shared: set[str]) -> tuple[Matrix, Columns]:
+    # A column that is left out for the look of its first rows may yet turn out to be a feature,
+    # and one whose name is `shared` with the metadata to be its key.
+    unsure = [
+        p
+        for p in roles.having(Role.EXCLUDED)
+        if grid.kinds.get(p, Kind.NUMBER) is not Kind.NUMBER or grid.name(p) in shared
+    ]
     return grid.read(roles.features(grid.width), roles.having(Role.ID, Role.LABEL) + unsure)
 
 

@@ -52,7 +52,7 @@ WHOLE = re.compile(r"\d+([.,]0+)?|-1([.,]0+)?", re.ASCII)  # clustering calls it
 # `is_new` and `is_paid` share a prefix without being the values of one variable.
 QUESTION_WORD = re.compile(r"is|has|was|can|in|[a-z]{3,}ed", re.I)
 # The dummy of a variable with two values stands alone, named for the second: `sex_male`, `Smoker_Yes`.
-SECOND_VALUE = re.compile(r".+_(male|yes|true|[A-Z][a-z]*)")
+SECOND_VALUE = re.compile(r"(?i:.+_(male|yes|true))|(?!(?i:is|has)_).+_(?!Flag)[A-Z][a-z]*")
 
 
 def refine_kinds(grid: Grid, whole_columns: Columns) -> None:
@@ -108,7 +108,7 @@ def _is_lone_dummy(grid: Grid, position: int, others: list[int]) -> bool:
     is_last = later_kinds in ([], [Kind.TEXT])
     if SECOND_VALUE.fullmatch(name):
         return is_last or has_no_text
-    return bool(_variable(name)) and is_last and has_no_text
+    return bool(_variable(name)) and not name.lower().endswith("flag") and is_last and has_no_text
 
 
 def _kind(grid: Grid, position: int, cells: Sequence[Cell], is_leading: bool) -> Kind:

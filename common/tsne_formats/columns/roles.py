@@ -20,6 +20,7 @@ NO_ID = "none"
 # Beside those of `id_rank`: a format's own index yields only to a plain `id`, and content to any name.
 FORMATS_OWN_RANK = 0.5
 CONTENT_RANK = 3
+FRACTION = re.compile(r"[.,]0*[1-9]")
 POSITION = re.compile(r"(?:column_)?(-?\d{1,10})", re.ASCII)
 
 
@@ -118,13 +119,17 @@ def id_candidates(grid: Grid, positions: list[int]) -> list[int]:
             ranks[position] = FORMATS_OWN_RANK
         elif kind is Kind.EMPTY or is_label_name(name or ""):
             continue
-        elif kind is Kind.NUMBER and (name or "").lower() == "index":
-            continue  # its values are no row numbers, so it is an index of prices or of refraction
+        elif kind is Kind.NUMBER and (name or "").lower() == "index" and _has_fractions(grid, position):
+            continue  # an index of prices or of refraction
         elif name is not None and (name or position == 0) and (rank := id_rank(name)) is not None:
             ranks[position] = rank
         elif kind is Kind.KEY or (kind is Kind.COUNTER and has_other_numbers):
             ranks[position] = CONTENT_RANK
     return sorted(ranks, key=ranks.__getitem__)
+
+
+def _has_fractions(grid: Grid, position: int) -> bool:
+    return any(FRACTION.search(str(cell)) for cell in grid.first_cells([position])[position])
 
 
 def _requested_roles(grid: Grid, options: ReadOptions) -> dict[int, Role]:

@@ -19,7 +19,7 @@ def refuse_search_results(frame: Frame) -> None:
     scores = list(filter(STORES_SCORE.fullmatch, numbers))
     if not scores and frame.description["input_format"] in ("json", "jsonl"):
         own = [name for name in numbers if id_rank(name) is None and not STORED_FIELD.fullmatch(name)]
-        scores = own if all(map(PLAIN_SCORE.fullmatch, own)) else []
+        scores = own if len(own) == 1 and PLAIN_SCORE.fullmatch(own[0]) else []
     if scores:
         raise invalid(
             f"The rows have {quoted(scores[0])}, as the results of a search do, but no vectors. Ask the "

@@ -2,8 +2,10 @@
 
 import dataclasses
 import re
+from contextlib import suppress
 from itertools import dropwhile, takewhile
 
+from tsne_base.errors import InputError
 from tsne_formats.assembly.metadata import Metadata
 from tsne_formats.columns.cells import trim
 from tsne_formats.readers.text.dialect import Dialect
@@ -21,7 +23,7 @@ def read_metadata(text: Source) -> Metadata:
     whole_lines = [_unquoted(trim(line)) for line in lines]
     while whole_lines and not whole_lines[-1]:
         whole_lines.pop()
-    for delimiter in "\t;,|":
+    for delimiter in "\t;,":
         if delimiter in start and (table := _separated(_uncommented(lines, delimiter), delimiter)):
             is_prose = all(f"{delimiter} " in line for line in whole_lines) and len(table.rows) == len(
                 whole_lines
@@ -31,16 +33,10 @@ def read_metadata(text: Source) -> Metadata:
         raise unreadable("Its rows do not all have the same number of values.")
     if not whole_lines:
         raise unreadable("It is empty.")
-    if " " in start and (table := _separated(lines, " ")) and _starts_with_ids(table):
-        return dataclasses.replace(table, lines=whole_lines if len(table.rows) == len(whole_lines) else None)
-    return Metadata([[cell] for cell in whole_lines], None, ".")
-
-
-def _starts_with_ids(table: Metadata) -> bool:
-    """Only ids before them show that the words of a line are values, and not one label."""
-    firsts = [str(cells[0]) for cells in table.rows[1:]]
-    has_digits = all(any(map(str.isdigit, first)) for first in firsts)
-    return len(table.rows[0]) > 1 and has_digits and len(set(firsts)) == len(firsts) > 1
+    split = None
+    with suppress(InputError):  # in a plain label, a quotation need not be closed
+        split = next((_separated(lines, mark) for mark in "| " if mark in start), None)
+    return Metadata([[cell] for cell in whole_lines], None, ".", split=split)
 
 
 def _uncommented(lines: list[str], delimiter: str) -> list[str]:
@@ -56,7 +52,7 @@ def _separated(lines: list[str], delimiter: str) -> Metadata | None:
         rows = [cells[:width] for cells in rows]
         return Metadata(rows, None, ".")
     # R writes no name above its row names. One name above commas is more likely a column of prose.
-    if rows and set(map(len, rows[1:])) == {len(rows[0]) + 1} and (delimiter == "\t" or len(rows[0]) > 1):
+    if rows and set(map(len, rows[1:])) == {len(rows[0]) + 1} and (delimiter in "\t " or len(rows[0]) > 1):
         return Metadata([["", *rows[0]], *rows[1:]], True, ".")
     return None
 

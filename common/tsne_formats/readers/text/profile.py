@@ -135,7 +135,8 @@ class DataProfile:
         if (verdict := self._judge_as_axis(cells)) is not None:
             return verdict
         is_mostly_words = len(words) > len(numbers) and (is_whole or over_an_index)
-        over_row_names = over_an_index and (is_series or (self.may_have_row_names and 0 not in self.numeric))
+        is_ordered = len(numbers) > 2 and _runs_one_way(np.array(list(map(_roughly, numbers))))
+        over_row_names = over_an_index and (is_series or (is_ordered and self.may_have_row_names))
         if names_a_column or over_row_names or is_mostly_words or self._numbers_levels(cells):
             return Verdict.PROBABLY_HEADER
         if is_series and are_positions and self._has_fractions(self.rows):
