@@ -90,7 +90,7 @@ def show(program, seconds, scores=None):
     print_row(program, seconds, *(f"{value:.3f}" for value in scores.values()) if scores else [""] * 4)
 
 
-def compare(stack, folder, name, with_reference):
+def compare(stack, folder, name, with_reference, n_peers):
     case = CASES[name]
     data, labels = load(folder, case.data)
     # Not every peer has cosine. Among unit rows, Euclidean neighbours are the same ones.
@@ -109,7 +109,7 @@ def compare(stack, folder, name, with_reference):
     np.save(WORK / f"map-{name}.npy", runs[0].embedding)
 
     fastest = None
-    for peer, settings in case.peers:
+    for peer, settings in case.peers[:n_peers]:
         limit = None if fastest is None or case.peers_finish else PATIENCE * fastest + 1
         repeats = 3 if len(data) < 5000 else 1
         run = min(
@@ -150,10 +150,11 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)}; by default all")
     parser.add_argument("--no-reference", action="store_true", help="skip openTSNE's slow reference maps")
+    parser.add_argument("--peers", type=int, help="run only so many peers, the likely fastest first")
     arguments = parser.parse_args()
     with service() as stack:
         for name in arguments.cases or CASES:
-            compare(stack, arguments.folder, name, not arguments.no_reference)
+            compare(stack, arguments.folder, name, not arguments.no_reference, arguments.peers)
 
 
 if __name__ == "__main__":

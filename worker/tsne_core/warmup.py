@@ -13,7 +13,7 @@ from tsne_base.matrices import Matrix
 from tsne_core.fit import Fit, fit
 from tsne_core.layout.place import FittedMap
 from tsne_core.neighbors.approximate.nn_descent import Candidates, Compared, descend
-from tsne_core.neighbors.approximate.recall import SAMPLE_ROWS, Recall
+from tsne_core.neighbors.approximate.recall import Recall, sample_size
 from tsne_core.neighbors.ivf.quantizer import FROM_COLUMNS
 from tsne_core.neighbors.panels import list_distances
 from tsne_core.neighbors.sparse import SparseSpace
@@ -48,7 +48,7 @@ def warm_up(on_compile: Callable[[], None] | None = None) -> None:
 
 def _search_approximately(rows: np.ndarray) -> None:
     """Reach the kernels that only large inputs need, without a large input."""
-    some = rows[:SAMPLE_ROWS].astype(np.float32)
+    some = rows[: sample_size(len(rows))].astype(np.float32)
     with threads_for(0):
         space = SparseSpace(sparse.csr_array(some), "euclidean")
         found = space.approximate_neighbors(10, unreported).nearest

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tsne_base.matrices import Matrix, is_dense
+from tsne_core.neighbors.approximate.recall import sample_size
 from tsne_core.neighbors.on_map import MapIndex
 from tsne_core.neighbors.space import Nearest
 from tsne_core.preparing.prepared import PreparedRows
@@ -11,7 +12,6 @@ from tsne_core.scoring.ranks import ranks_of
 from tsne_core.scoring.reference import Reference
 
 TRUSTED_NEIGHBORS = 5  # scikit-learn's default
-SAMPLE_ROWS = 256
 # The jury, and the rows among which pairs are drawn, are as many as hold this many values, within bounds.
 JURY_VALUES, MIN_JURY, MAX_JURY = 2**18, 128, 1024
 PAIRED_VALUES, MIN_PAIRED, MAX_PAIRED = 2**21, 1024, 4096
@@ -27,7 +27,7 @@ class InputCheck:
         space = prepared.space
         self._n_rows, self._k = found.ids.shape
         # Spread over the last map, since the baseline's scores vary most from row to row.
-        sample = indexes[-1].evenly_spread(SAMPLE_ROWS)
+        sample = indexes[-1].evenly_spread(sample_size(self._n_rows))
         width = _cost_of_a_row(prepared.rows)
         paired = indexes[-1].evenly_spread(np.clip(PAIRED_VALUES // width, MIN_PAIRED, MAX_PAIRED))
         jury = indexes[-1].evenly_spread(np.clip(JURY_VALUES // width, MIN_JURY, MAX_JURY))

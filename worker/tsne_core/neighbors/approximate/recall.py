@@ -9,10 +9,14 @@ from tsne_core.neighbors.space import Nearest, Space
 from tsne_core.planning.params import NEIGHBORS_PER_PERPLEXITY, SCORED_NEIGHBORS
 from tsne_core.progress import Advance, unreported
 
-SAMPLE_ROWS = 256
 # A search stops here. That is far enough above the 95% and 90% that it promises for a sample's error.
-TARGET_NEAREST, TARGET_WEIGHT = 0.97, 0.935
+TARGET_NEAREST, TARGET_WEIGHT = 0.975, 0.935
 TIE_MARGIN = 1e-5  # two kernels may sum one distance in different orders
+
+
+def sample_size(n_rows: int) -> int:
+    """Among very many rows the misses gather in a few remote ones, so it takes more rows to count them."""
+    return 256 if n_rows < 200_000 else 512
 
 
 class Recall(NamedTuple):
@@ -29,7 +33,11 @@ class RecallSample:
     def __init__(self, space: Space, k: int, advance: Advance) -> None:
         self._space = space
         # The seed is fixed, so that one search serves every seed's fit.
-        self.rows = np.random.default_rng(1).choice(space.n_rows, SAMPLE_ROWS, replace=False).astype(np.int32)
+        self.rows = (
+            np.random.default_rng(1)
+            .choice(space.n_rows, sample_size(space.n_rows), replace=False)
+            .astype(np.int32)
+        )
         self.true = space.exact_nearest(space.take(self.rows), k, advance, own=self.rows).nearest_first()
         self._weights = self.true.distances.copy()
         conditional_probabilities(self._weights, space.squared, k / NEIGHBORS_PER_PERPLEXITY, unreported)
