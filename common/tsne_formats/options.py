@@ -7,20 +7,8 @@ from tsne_base.parameters import Choice, Flag, ListOf, Number, Text, parameter
 
 INPUT_FORMATS = (
     *("csv", "tsv", "text", "word2vec", "glove", "arff", "libsvm", "json", "jsonl"),
-    *(
-        "npy",
-        "npz",
-        "parquet",
-        "arrow",
-        "mtx",
-        "h5ad",
-        "xlsx",
-        "xls",
-        "ods",
-        "mat",
-        "safetensors",
-        "word2vec_binary",
-    ),
+    *("npy", "npz", "parquet", "arrow", "mtx", "h5ad", "xlsx", "xls", "ods"),
+    *("mat", "safetensors", "word2vec_binary"),
 )
 RESULT_MEDIA_TYPES = {
     "json": "application/json",

@@ -55,9 +55,8 @@ def read_upload(
         inherited={} if earlier is None else inheritable(earlier, {*sent, *options.given()}),
         inherited_format=None if earlier is None else earlier["input_format"],
     )
-    if _can_read_inline(source, options) and (
-        described is None or _can_read_inline(described, ReadOptions())
-    ):
+    is_metadata_brief = described is None or _can_read_inline(described, ReadOptions())
+    if is_metadata_brief and _can_read_inline(source, options):
         return parse(source, options, described, context)
 
     from tsne_formats.sandbox.isolation import parse_in_child

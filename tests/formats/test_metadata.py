@@ -188,3 +188,10 @@ def test_a_key_joins_though_the_caller_names_other_columns(keys, parameters):
     metadata = csv({"tree": keys, "kind": KINDS}, SHUFFLED)
     table = read(csv({**FEATURES, "tree": keys}), metadata, **parameters)
     assert (table.annotations.labels["kind"], table.annotations.feature_names) == (KINDS, ["p", "q"])
+
+
+def test_reordering_by_row_numbers_is_pointed_out():
+    data, kinds = csv(FEATURES, index=True), pd.DataFrame({"kind": KINDS})
+    table = read(data, kinds.iloc[list(SHUFFLED)].to_csv())
+    assert (table.annotations.labels["kind"], warning_codes(table)) == (KINDS, ["row_numbers_matched"])
+    assert read(data, kinds.to_csv()).warnings == []

@@ -8,7 +8,7 @@ from tsne_base.errors import Notice
 from tsne_base.matrices import row_blocks
 from tsne_formats.assembly.draft import Draft
 from tsne_formats.columns.cells import Kind
-from tsne_formats.columns.names import are_same_names
+from tsne_formats.columns.names import are_same_names, positional_name
 from tsne_formats.columns.roles import Role
 from tsne_formats.context import PRECOMPUTED
 from tsne_formats.frame import Frame
@@ -48,10 +48,9 @@ def square_roles(frame: Frame, options: ReadOptions, metric: str | None) -> dict
 
 def arrange_distances(draft: Draft, metric: str | None) -> bool:
     """Return whether the draft holds distances, and if it does make them a whole square."""
-    if metric not in (None, PRECOMPUTED) or not isinstance(draft.matrix, np.ndarray):
-        return metric == PRECOMPUTED
     n_rows, n_columns = draft.matrix.shape
-    if n_rows != n_columns or n_rows < 2:
+    is_dense_square = isinstance(draft.matrix, np.ndarray) and n_rows == n_columns >= 2
+    if metric not in (None, PRECOMPUTED) or not is_dense_square:
         return metric == PRECOMPUTED
     _take_names_as_ids(draft)
     _add_empty_row_and_column(draft)
@@ -83,7 +82,7 @@ def make_square(draft: Draft) -> None:
         draft.feature_names = draft.ids = draft.id_column = None
     elif n_columns == n_rows + 1 and draft.ids is None and not np.nan_to_num(matrix[:, 1:].diagonal()).any():
         names = draft.feature_names
-        draft.set_ids(names[0] if names else "column_0", matrix[:, 0].tolist())
+        draft.set_ids(names[0] if names else positional_name(0), matrix[:, 0].tolist())
         draft.matrix, draft.feature_names = matrix[:, 1:], names and names[1:]
 
 
@@ -129,17 +128,16 @@ def _in_order_of_rows(draft: Draft) -> tuple[np.ndarray, list[str] | None]:
 
 def _mirrored(matrix: np.ndarray) -> np.ndarray:
     """Fill a triangle that is all blank or zero from the other one, and a blank diagonal with zeros."""
-    for half in (matrix, matrix.T):
-        if not any(np.nan_to_num(half[row, row + 1 :]).any() for row in range(len(half))):
-            lower = np.tril(half, -1)
-            whole = lower + lower.T
-            break
-    else:
-        if not np.isnan(matrix.diagonal()).any():
-            return matrix
-        whole = matrix.copy()
+    triangle = next(filter(_is_lower_triangle, (matrix, matrix.T)), None)
+    if triangle is None and not np.isnan(matrix.diagonal()).any():
+        return matrix
+    whole = matrix.copy() if triangle is None else np.tril(triangle, -1) + np.triu(triangle.T, 1)
     np.fill_diagonal(whole, np.nan_to_num(matrix.diagonal()))
     return whole
+
+
+def _is_lower_triangle(matrix: np.ndarray) -> bool:
+    return not any(np.nan_to_num(matrix[row, row + 1 :]).any() for row in range(len(matrix)))
 
 
 def _are_distances(matrix: np.ndarray) -> bool:

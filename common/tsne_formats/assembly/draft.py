@@ -47,11 +47,10 @@ class Draft:
         self._check_lengths(attributes)
         id_name, label_names = attribute_roles(attributes, options)
         if id_name is not None:
+            ids = attributes.columns[id_name]
             if self.ids is None or id_name == options.id_column or id_name in attributes.fields:
-                self.set_ids(id_name, attributes.columns[id_name])
-            elif options.label_columns is None and _as_text(self.ids) != _as_text(
-                attributes.columns[id_name]
-            ):
+                self.set_ids(id_name, ids)
+            elif options.label_columns is None and _as_text(self.ids) != _as_text(ids):
                 label_names.append(id_name)
         for name in label_names:
             self.add_label(name, attributes.columns[name], attributes.decimal)

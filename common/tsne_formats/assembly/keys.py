@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tsne_formats.columns.cells import counts_rows, to_ids
+from tsne_formats.columns.cells import counts_rows, has_fractions, to_ids
 from tsne_formats.columns.names import ROW_NAMES
 from tsne_formats.table import Cell
 
 # What a format adds to a whole number or a date.
 PADDED = re.compile(r"(-?\d+)\.0+|(\d{4}-\d\d-\d\d)[ T]00:00:00(?:\.0+)?")
 WHOLE = re.compile(r"-?\d+", re.ASCII)
-FRACTION = re.compile(r"-?\d+\.\d+", re.ASCII)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ class Key:
 
     @cached_property
     def has_fractions(self) -> bool:
-        return any(map(FRACTION.fullmatch, self.values))
+        return has_fractions(self.values)
 
     @cached_property
     def is_index(self) -> bool:
@@ -69,3 +68,6 @@ class Key:
     def is_permutation(self) -> bool:
         """Any two columns of ranks or row numbers have the same values, so sharing them proves little."""
         return self.is_whole and counts_rows(sorted(self.values, key=lambda value: (len(value), value)))
+
+
+Pair = tuple[Key, Key]  # the data's column, and the metadata's

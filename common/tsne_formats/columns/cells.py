@@ -29,6 +29,7 @@ NUMBER = re.compile(rf"{_DIGITS}([eE][+\-−]?\d+)?|[+\-]?[iI]nf(inity)?|{AMOUNT
 # A column of nothing else holds footnotes or pairs, and not debits.
 BRACKETED = re.compile(r"\(\d+(,\d+)?\)")
 INTEGER = re.compile(r"0|-?[1-9]\d{0,14}", re.ASCII)
+FRACTION = re.compile(r"-?\d*+[.,]0*+\d++([eE]-\d+)?")
 CODE = re.compile(r"-?0\d.*|\+.*|-?\d{16,}")  # digits that a number would not keep as they were typed
 OTHER_MARK = {".": ",", ",": "."}
 # A number with its thousands set apart, by the decimal mark in use.
@@ -81,6 +82,10 @@ def counts_rows(cells: Sequence[Cell]) -> bool:
     except ValueError:
         return False
     return len(numbers) >= 3 and any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
+
+
+def has_fractions(cells: Sequence[Cell]) -> bool:
+    return any(FRACTION.fullmatch(str(cell)) for cell in cells)
 
 
 def without_unit(cell: str) -> str:

@@ -9,7 +9,7 @@ from enum import Enum, auto
 import numpy as np
 
 from tsne_base.errors import InputError
-from tsne_formats.columns.cells import Kind
+from tsne_formats.columns.cells import Kind, has_fractions
 from tsne_formats.columns.kinds import flags_are_features
 from tsne_formats.columns.names import id_rank, is_label_name
 from tsne_formats.frame import Grid, RowAttributes
@@ -20,7 +20,6 @@ NO_ID = "none"
 # Beside those of `id_rank`: a format's own index yields only to a plain `id`, and content to any name.
 FORMATS_OWN_RANK = 0.5
 CONTENT_RANK = 3
-FRACTION = re.compile(r"[.,]0*[1-9]")
 POSITION = re.compile(r"(?:column_)?(-?\d{1,10})", re.ASCII)
 
 
@@ -117,10 +116,8 @@ def id_candidates(grid: Grid, positions: list[int]) -> list[int]:
         name = None if grid.header is None else grid.header[position]
         if position == grid.id_position:
             ranks[position] = FORMATS_OWN_RANK
-        elif kind is Kind.EMPTY or is_label_name(name or ""):
+        elif kind is Kind.EMPTY or is_label_name(name or "") or _is_measured_index(grid, position):
             continue
-        elif kind is Kind.NUMBER and (name or "").lower() == "index" and _has_fractions(grid, position):
-            continue  # an index of prices or of refraction
         elif name is not None and (name or position == 0) and (rank := id_rank(name)) is not None:
             ranks[position] = rank
         elif kind is Kind.KEY or (kind is Kind.COUNTER and has_other_numbers):
@@ -128,8 +125,9 @@ def id_candidates(grid: Grid, positions: list[int]) -> list[int]:
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _has_fractions(grid: Grid, position: int) -> bool:
-    return any(FRACTION.search(str(cell)) for cell in grid.first_cells([position])[position])
+def _is_measured_index(grid: Grid, position: int) -> bool:
+    """An index of prices or of refraction numbers no rows."""
+    return grid.name(position).lower() == "index" and has_fractions(grid.first_cells([position])[position])
 
 
 def _requested_roles(grid: Grid, options: ReadOptions) -> dict[int, Role]:

@@ -53,9 +53,7 @@ class RowGrid(Grid):
         columns: Columns = {position: [] for position in others}
         numbers = bytearray()
         n_rows = 0
-        for number, cells in self.rows():
-            if len(cells) != self.width:
-                cells = self._fitted(n_rows, number, cells)
+        for number, cells in self._full_rows():
             try:
                 numbers += self._plain_numbers(pick(cells)).data
             except (ValueError, TypeError, OverflowError):
@@ -69,9 +67,7 @@ class RowGrid(Grid):
         columns: Columns = {other: [] for other in others}
 
         def vector_cells() -> Iterator[Any]:
-            for row, (number, cells) in enumerate(self.rows()):
-                if len(cells) != self.width:
-                    cells = self._fitted(row, number, cells)
+            for _, cells in self._full_rows():
                 for other, column in columns.items():
                     column.append(self.trim(cells[other]))
                 yield cells[position]
@@ -122,15 +118,19 @@ class RowGrid(Grid):
         detail = f"{self.unit} {number}, column {quoted(name)}: {quoted(cell)} is not a number. {remedies}"
         return invalid(detail, row=row, column=name)
 
-    def _fitted(self, row: int, number: int, cells: Sequence[Any]) -> Sequence[Any]:
+    def _full_rows(self) -> Iterator[Row]:
         """Allow for trailing separators, and refuse any other difference in length."""
-        if len(cells) > self.width and not any(map(self.trim, cells[self.width :])):
-            return cells
+        for row, (number, cells) in enumerate(self.rows()):
+            if len(cells) < self.width or any(map(self.trim, cells[self.width :])):
+                raise self._other_length(row, number, cells)
+            yield number, cells
+
+    def _other_length(self, row: int, number: int, cells: Sequence[Any]) -> InputError:
         shown = quoted(" | ".join(map(str, cells[:20])))
         fault = f"{self.unit} {number} should have {self.width:,} values, but has {len(cells):,}"
         remedy = "If it is not data, set skip_rows." if row == 0 else "Correct it, or remove it."
         column = self.reference(min(len(cells), self.width - 1))
-        raise invalid(f"{fault}: {shown}. {remedy}", row=row, column=column)
+        return invalid(f"{fault}: {shown}. {remedy}", row=row, column=column)
 
 
 def check_width(width: int) -> None:

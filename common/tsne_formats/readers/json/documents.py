@@ -17,7 +17,7 @@ from tsne_formats.frame import Frame, Grid, MatrixGrid, RowAttributes
 from tsne_formats.options import ReadOptions
 from tsne_formats.readers.json.records import LIST_OF_OBJECTS, grid_of, grid_of_records, read_records
 from tsne_formats.readers.json.search import find_rows, is_keyed
-from tsne_formats.readers.json.values import Object, decode, matrix_of, opens_with
+from tsne_formats.readers.json.values import Object, decode, is_nested, matrix_of, opens_with
 from tsne_formats.refusals import no_rows, quoted, unreadable
 from tsne_formats.source import Source
 from tsne_formats.table import Cell
@@ -80,7 +80,7 @@ def read(text: Source, options: ReadOptions, context: Context) -> Reading:
 
     names = {*context.parameter_names, *parameters_of(ReadOptions)}
     is_split = _is_pandas_split(document)
-    given = [key for key, raw in document.items() if key in names and not _is_nested(raw)]
+    given = [key for key, raw in document.items() if key in names and not is_nested(raw)]
     if not is_keyed(document):
         given += [key for key in document if key in LIST_PARAMETERS and key not in given and not is_split]
     parameters = _decoded((key, document[key]) for key in given)
@@ -95,10 +95,6 @@ def read(text: Source, options: ReadOptions, context: Context) -> Reading:
     if "data" in document:
         raise no_rows()
     return None, options, _decoded(document.items())
-
-
-def _is_nested(raw: msgspec.Raw) -> bool:
-    return opens_with(raw, b"[") or opens_with(raw, b"{")
 
 
 def _is_envelope(document: Object) -> bool:
@@ -144,7 +140,7 @@ def _line_views(content: bytes) -> Iterator[memoryview]:
 
 
 def _list_frame(items: list[msgspec.Raw], text: Source, metric: object) -> Frame:
-    if metric == PRECOMPUTED and items and not _is_nested(items[0]):
+    if metric == PRECOMPUTED and items and not is_nested(items[0]):
         items = [msgspec.Raw(msgspec.json.encode(items))]  # distances in condensed form
     elif items and LIST_OF_OBJECTS.match(items[0]):  # the answer to several queries
         items = [record for item in items for record in decode(item, list[msgspec.Raw])]
@@ -169,7 +165,7 @@ def _row(raw: Any, place: str) -> list[Any]:
     if opens_with(raw, b'"'):
         return [decode(raw, Any)]
     cells = decode(raw, list[msgspec.Raw], place=place)
-    return [cell if _is_nested(cell) else decode(cell, Any) for cell in cells]
+    return [cell if is_nested(cell) else decode(cell, Any) for cell in cells]
 
 
 def _pandas_split(document: Object) -> Frame:
@@ -191,10 +187,8 @@ def _joined(name: Any) -> str:
 
 def _pandas_table(document: Object) -> Frame:
     schema = decode(document["schema"], TableSchema, "schema")
-    keys = [
-        str(key)
-        for key in (schema.primary_key if isinstance(schema.primary_key, list) else [schema.primary_key])
-    ]
+    primary_key = schema.primary_key
+    keys = [primary_key] if isinstance(primary_key, str) else list(map(str, primary_key))
     labels = [
         str(field.name) for field in schema.fields if field.type == "string" or "enum" in field.constraints
     ]
@@ -229,11 +223,8 @@ def _completed(options: ReadOptions, parameters: dict[str, Any], context: Contex
             value = declared.parse(given)
             if getattr(options, name) not in (declared.default, value) and name not in context.inherited:
                 raise InputError(f"{name} is given twice, with different values.", field=name)
-            if name in ("input_format", "encoding") and value not in (
-                "json",
-                "utf-8",
-                getattr(options, name),
-            ):
+            is_settled = name in ("input_format", "encoding")  # or the body could not have been read
+            if is_settled and value not in ("json", "utf-8", getattr(options, name)):
                 raise InputError(f"{name} cannot be {quoted(value)} inside a JSON body.", field=name)
             options = dataclasses.replace(options, **{name: value})
     return options
@@ -242,7 +233,7 @@ def _completed(options: ReadOptions, parameters: dict[str, Any], context: Contex
 def _envelope_attributes(ids: msgspec.Raw | None, labels: msgspec.Raw | None) -> RowAttributes:
     columns: dict[str, list[Cell]] = {}
     if labels is not None and bytes(labels) != b"null":
-        named = decode(labels, Object, "labels") if bytes(labels).startswith(b"{") else {"label": labels}
+        named = decode(labels, Object, "labels") if opens_with(labels, b"{") else {"label": labels}
         columns = {name: _cells(cells, "labels") for name, cells in named.items()}
     if ids is None or bytes(ids) == b"null":
         return RowAttributes(columns, fields=dict.fromkeys(columns, "labels"))

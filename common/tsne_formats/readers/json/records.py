@@ -8,7 +8,7 @@ import msgspec
 
 from tsne_formats.columns.cells import to_cell
 from tsne_formats.columns.names import is_vector_name
-from tsne_formats.readers.json.values import MAX_DEPTH, Object, decode, opens_with
+from tsne_formats.readers.json.values import MAX_DEPTH, Object, decode, is_nested, opens_with
 from tsne_formats.readers.rows import Row, RowGrid, check_width
 from tsne_formats.refusals import no_rows, too_large
 from tsne_formats.vectors.spellings import is_numbered
@@ -71,7 +71,7 @@ def _add(cells: dict[str, Any], name: str, raw: msgspec.Raw, depth: int) -> None
                 _add(cells, f"{name}.{key}" if name else key, value, depth + 1)
             return
     if name:
-        cells[name] = raw if opens_with(raw, b"[") or opens_with(raw, b"{") else decode(raw, Any)
+        cells[name] = raw if is_nested(raw) else decode(raw, Any)
 
 
 def grid_of_records(records: Iterable[Record], unit: str, labels: Collection[str] = ()) -> RowGrid:

@@ -32,10 +32,8 @@ def find_rows(document: Object, options: ReadOptions) -> Frame | None:
     tables = [path for path, leaf in leaves.items() if _is_table(path, leaf)]
     with_vectors = [path for path in tables if _has_vectors(path, leaves[path])]
     if not with_vectors and _is_one_record(leaves):
-        return Frame(
-            grid_of_records(((1, cells) for cells in flattened(document)), "Line"),
-            description={"input_format": "jsonl"},
-        )
+        grid = grid_of_records(((1, cells) for cells in flattened(document)), "Line")
+        return Frame(grid, description={"input_format": "jsonl"})
     left_out = [key for key, raw in document.items() if promises_vectors(key) and is_absent(raw)]
     if left_out and not with_vectors:
         raise invalid(f"{quoted(left_out[0])} is empty. Ask the store to include the vectors in its answer.")
@@ -44,9 +42,7 @@ def find_rows(document: Object, options: ReadOptions) -> Frame | None:
         return _frame(_by_row(lists)) if any(map(NUMBERS.match, leaves.values())) else None
 
     is_named = options.matrix in tables
-    path = str(
-        choose_matrix(tables if is_named else with_vectors or tables, options.matrix if is_named else None)
-    )
+    path = str(options.matrix if is_named else choose_matrix(with_vectors or tables, None))
     leaf = leaves[path]
     if isinstance(leaf, dict):
         frame = _keyed_frame(leaf, options)
@@ -143,8 +139,8 @@ def _by_row(columns: dict[str, list[msgspec.Raw]]) -> list[Object]:
 
 def _keyed_frame(entries: Object, options: ReadOptions) -> Frame:
     """Read {name: list} or {name: {name: value}}. The outer names may be the rows' or the columns'."""
-    has_objects = any(opens_with(raw, b"{") for raw in islice(entries.values(), ENTRIES_JUDGED))
     first = [raw for raw in islice(entries.values(), ENTRIES_JUDGED) if not opens_with(raw, b"n")]
+    has_objects = any(opens_with(raw, b"{") for raw in first)
     if has_objects:
         inner = [decode(raw, Object | None) or {} for raw in entries.values()]
         outer_are_rows, is_sure = _are_records(list(entries), inner)

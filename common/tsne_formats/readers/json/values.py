@@ -35,6 +35,10 @@ def opens_with(raw: Any, mark: bytes) -> bool:
     return memoryview(raw)[:1] == mark
 
 
+def is_nested(raw: Any) -> bool:
+    return opens_with(raw, b"[") or opens_with(raw, b"{")
+
+
 def matrix_of(rows: Sequence[tuple[int, Any]], unit: str, source: Source) -> Matrix:
     """Decode a list of numbers from each row, with NaN for null."""
 
