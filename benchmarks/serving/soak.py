@@ -1,6 +1,6 @@
 """Mixed jobs on two workers under random faults: is any lost or committed twice, and is memory level?
 
-python -m benchmarks.serving.soak [--jobs 1000] [--faults 50] [--seed 0] [--store folder|s3]
+python -m benchmarks.serving.soak [--jobs 1000] [--faults 50] [--seed 0] [--store folder|s3] [--skip-memory]
 """
 
 import argparse
@@ -168,6 +168,16 @@ def memory(stack):
     return sum(process.memory_info().rss for process in stack.up.family()) // MIB
 
 
+def memory_grows(stack, caller, rng, n_jobs):
+    """A restart would hide a leak, so memory is watched over further jobs, with no faults."""
+    levels = []
+    for _ in range(4):
+        run_jobs(stack, caller, rng, n_jobs, n_faults=0)
+        levels.append(memory(stack))
+    print(f"MiB resident after each further {n_jobs} jobs: {levels}")
+    return levels[-1] > 1.05 * levels[1]
+
+
 def check(stack, ended):
     """Return the count of each way in which the promise was broken."""
     counters = stack.store.statistics().counters
@@ -222,6 +232,7 @@ def main():
     parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--store", choices=list(STORAGE_FAULTS), default="folder")
+    parser.add_argument("--skip-memory", action="store_true")
     arguments = parser.parse_args()
     rng, started = random.Random(arguments.seed), time.monotonic()
 
@@ -235,14 +246,8 @@ def main():
         print(f"Attempts {dict(sorted(Counter(job['attempt'] for _, job, _ in ended).items()))}")
         broken = check(stack, ended)
 
-        # A restart would hide a leak, so memory is watched over further jobs, with no faults.
-        levels = []
-        for _ in range(4):
-            run_jobs(stack, caller, rng, arguments.jobs // 8, n_faults=0)
-            levels.append(memory(stack))
-        print(f"MiB resident after each further {arguments.jobs // 8} jobs: {levels}")
-        broken["memory grew by over 5%"] = int(levels[-1] > 1.05 * levels[1])
-
+        if not arguments.skip_memory:
+            broken["memory grew by over 5%"] = int(memory_grows(stack, caller, rng, arguments.jobs // 8))
         caller.ask("DELETE", f"/v1/jobs/{caller.map_id}")
         broken["keys and files left"] = len(leftovers(stack))
     print(broken)

@@ -44,6 +44,9 @@ class Runner:
         # Before the warm-up starts the threads, which inherit it.
         os.nice(NICENESS[self._lane])
         warm_up(on_compile=self._note_compiling)
+        # Loading boto3 takes long enough to make the first job overrun its lane.
+        with suppress(UnavailableError):
+            self._leases.blobs.check_reachable()
         _in_background(self._slot.pulse, PULSE_SECONDS)
         _in_background(self._forget_deleted_maps, FORGETTING_SECONDS)
         self._slot.state = WorkerState.WARM
