@@ -32,13 +32,14 @@ class Received:
 
 
 @contextmanager
-def received_upload(arguments: Arguments, like: Mapping[str, Any] | None = None) -> Iterator[Received]:
+def received_upload(arguments: Arguments, map_job: Job | None = None) -> Iterator[Received]:
     """Yield the request's table and parameters. Large data is held in turns, and only for the block.
 
-    `like` is the `input` of a map, whose columns keep their roles.
+    `map_job` is the map that the rows are for. Its columns keep their roles.
     """
     # A slip in the query is refused before the upload, not after it.
     values = arguments.parse(request.args)
+    like = map_job.input if map_job else None
     turn = current_capacity().turn("reading", large=True)
     with received_body() as body, ExitStack() as held:
         if body.is_large:
@@ -49,8 +50,8 @@ def received_upload(arguments: Arguments, like: Mapping[str, Any] | None = None)
         needs_map = bool(like and received.table and may_need_filling(received.table, like["n_features"]))
         if not body.is_large and (needs_map or _may_be_large(received.table, received.values)):
             held.enter_context(turn)
-        if needs_map and received.table and request.view_args:
-            received.table = _filled(received.table, _job(request.view_args["job_id"]))
+        if needs_map and received.table and map_job:
+            received.table = _filled(received.table, map_job)
         received.values = implied_parameters(_description(received)) | received.values
         yield received
     received.table = None  # or every caller who waits for a job would keep its matrix in memory
@@ -100,7 +101,7 @@ def _read(
     return Received(upload.table, arguments.parse(upload.parameters, values))
 
 
-def _job(job_id: str, field: str | None = None) -> Job:
+def _job(job_id: str, field: str) -> Job:
     return current_store().get(job_id, g.owner, field=field)
 
 

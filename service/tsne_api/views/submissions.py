@@ -53,7 +53,7 @@ def _hand_in_fit() -> Accepted | DryRun:
 def _hand_in_transform(job_id: str) -> Accepted | DryRun:
     parent = current_store().get(job_id, g.owner)
     require_map(parent)
-    with received_upload(TRANSFORM_ARGUMENTS, like=parent.input) as received:
+    with received_upload(TRANSFORM_ARGUMENTS, parent) as received:
         assert received.table is not None, "only data_from can stand in for data"
         submission = plan_transform_job(current_store(), g.owner, parent, received.table, received.values)
         return _hand_in(submission, received.values)
