@@ -343,3 +343,26 @@ def test_an_orientation_that_is_a_guess_can_be_turned():
     assert warning_codes(read(content)) == ["orientation_guessed"]
     table = read(content, transpose=True)
     assert (table.features.tolist(), table.annotations.feature_names) == (L, list("pqrs"))
+
+
+@pytest.mark.parametrize("dtype", ["<f2", "<f4", "<f8"])
+@pytest.mark.parametrize("width", [64, 385])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda values: values,
+        lambda values: values / 30,
+        lambda values: values.astype(np.float16),
+        lambda values: np.round(values * 20),
+    ],
+)
+def test_the_width_of_packed_floats_is_told_from_their_values(dtype, width, shape):
+    vectors = shape(np.random.default_rng(0).standard_normal((200, width))).astype(dtype)
+    records = [{"embedding": packed(vector, dtype)} for vector in vectors]
+    np.testing.assert_allclose(read(json.dumps(records)).features, vectors, rtol=1e-6)
+
+
+def test_packed_probabilities_spread_widely_and_are_still_float32():
+    vectors = np.random.default_rng(0).dirichlet(np.full(64, 0.2), size=200).astype(np.float32)
+    records = [{"embedding": packed(vector)} for vector in vectors]
+    np.testing.assert_array_equal(read(json.dumps(records)).features, vectors)

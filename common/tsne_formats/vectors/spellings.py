@@ -13,6 +13,7 @@ import numpy as np
 
 from tsne_formats.columns.cells import MISSING, NUMBER, to_number
 from tsne_formats.columns.names import promises_vectors
+from tsne_formats.vectors.packed import unpack_floats
 
 JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
 # What a language prints round the numbers. Without it, only brackets and separators are left.
@@ -40,9 +41,6 @@ PRINTED_KEY = re.compile(r"(?<=[{ ])(\d++):")  # {0: 0.5, 1: 1.5}
 PRINTED_BYTES = re.compile(r"""b('.*'|".*")""")
 HEXADECIMAL = re.compile(r"\\x((?:[0-9a-f]{8}){2,}+)")  # Postgres' bytea
 BASE64 = re.compile(r"[A-Za-z0-9+/_\-]{11,}+={0,2}")
-# Bytes that are not floats, or are floats of another size, decode to magnitudes far outside these.
-USUAL_MAGNITUDES = (1e-5, 1e5)
-LARGEST_MAGNITUDE = 1e9
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def parse_vector(cell: Any) -> Vector | None:
         if isinstance(cell, str):
             return _from_text(cell.strip())
         if isinstance(cell, bytes):
-            return _from_bytes(cell)
+            return unpack_floats(cell)
         if isinstance(cell, Mapping):
             return _from_fields(cell)
         return _from_list(cell) if isinstance(cell, list) else None
@@ -140,7 +138,7 @@ def _from_text(text: str) -> Vector | None:
     if NUMBER.fullmatch(text):
         return None
     if (packed := _unpacked(text)) is not None:
-        return _from_bytes(packed)
+        return unpack_floats(packed)
     if match := PRINTED_OBJECT.fullmatch(text):
         text = match[1]
     printed = DECORATION.sub("", text).strip()
@@ -191,26 +189,6 @@ def _from_printed(text: str) -> np.ndarray | None:
     if 1 < len(lists) < len(values):
         raise SeveralVectorsError
     return values
-
-
-def _from_bytes(packed: bytes) -> np.ndarray | None:
-    """Services send little-endian float32. NumPy's own `tobytes` may as well be float64."""
-    for dtype in map(np.dtype, ("<f4", "<f8")):
-        if len(packed) % dtype.itemsize == 0:
-            values = np.frombuffer(packed, dtype)
-            if _are_plausible(values):
-                return values.astype(np.float64)
-    return None
-
-
-def _are_plausible(values: np.ndarray) -> bool:
-    if not np.isfinite(values).all():
-        return False
-    magnitudes = np.sort(np.abs(values[values != 0]))
-    if len(magnitudes) == 0:
-        return True
-    low, high = USUAL_MAGNITUDES
-    return bool(low < magnitudes[len(magnitudes) // 2] < high and magnitudes[-1] < LARGEST_MAGNITUDE)
 
 
 def _sparse(size: int | None, indices: Sequence[Any], values: Sequence[Any]) -> SparseVector:
