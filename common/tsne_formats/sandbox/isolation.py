@@ -10,7 +10,8 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from pathlib import Path
 
@@ -21,16 +22,18 @@ from tsne_formats.context import Context
 from tsne_formats.options import Limits, ReadOptions
 from tsne_formats.refusals import too_large, unreadable
 from tsne_formats.sandbox.handover import File, Request, unpack_reply
-from tsne_formats.source import Source
+from tsne_formats.source import Source, size_of
 from tsne_formats.table import Upload
 
 # Each reader may take the whole memory limit, so few run at once, and only lean ones are kept.
 MAX_READERS = 4
+LARGE_BYTES = 1 << 20
 MAX_IDLE_READERS = 2
 MAX_IDLE_BYTES = 300 << 20
 WATCH_SECONDS = 0.02  # between looks at a reader's memory, which cannot grow far in that time
 
-_turns = threading.Semaphore(MAX_READERS)
+# Small files have readers of their own, so that they never wait for large ones.
+_turns = {is_large: threading.Semaphore(MAX_READERS) for is_large in (False, True)}
 _idle: "queue.LifoQueue[_Reader]" = queue.LifoQueue(MAX_IDLE_READERS)
 
 
@@ -82,7 +85,7 @@ class _Reader:
 def parse_in_child(
     source: Source, options: ReadOptions, metadata: Source | None, context: Context, limits: Limits
 ) -> Upload:
-    with _turns, tempfile.TemporaryDirectory(prefix="tsne-read-") as name:
+    with reading_turn(source, limits), tempfile.TemporaryDirectory(prefix="tsne-read-") as name:
         folder = Path(name)
         data = File.of(source, folder / "upload")
         described = File.of(metadata, folder / "metadata") if metadata else None
@@ -95,6 +98,17 @@ def parse_in_child(
             raise
         _put_back(reader)
         return unpack_reply(reply)
+
+
+@contextmanager
+def reading_turn(source: Source, limits: Limits) -> Iterator[None]:
+    turns = _turns[size_of(source.content) > LARGE_BYTES]
+    if not turns.acquire(timeout=limits.seconds):
+        raise TimeoutError("Every reader is busy.")
+    try:
+        yield
+    finally:
+        turns.release()
 
 
 def _take_reader() -> _Reader:
