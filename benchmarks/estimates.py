@@ -57,9 +57,10 @@ def cases(folder):
 
 
 def main(folder):
-    with service() as stack:
-        print_estimates_header()
-        for title, data, params in cases(folder):
+    print_estimates_header()
+    for title, data, params in cases(folder):
+        # A worker keeps some of the memory that earlier jobs freed, which would count in this one's peak.
+        with service() as stack:
             measure(stack, title, data, **params)
 
 

@@ -114,7 +114,7 @@ def _scoring_seconds(size: _Size, geometry: Geometry) -> float:
     converting = min(size.n_rows, CHECKED_ROWS) * size.values_per_row * (1.5e-8 if size.is_dense else 2e-7)
     n_pairs = min(size.n_rows**2, CHECKED_PAIRS)
     measuring = n_pairs * searched.values_per_row * (6e-10 if searched.is_dense else 2e-8)
-    return on_the_map + converting + measuring + 6e-9 * searched.n_values
+    return on_the_map + converting + measuring + 6e-9 * searched.n_values + 1e-6 * size.n_columns
 
 
 def _memory_bytes(data: Matrix, size: _Size, params: Params) -> int:
