@@ -39,7 +39,7 @@ def _is_rounded_float64(packed: bytes) -> bool:
     if len(packed) % 8:
         return False
     words = np.frombuffer(packed, "<u4")
-    return not words[::2].any() and np.count_nonzero(words[1::2]) >= MIN_TELLING_VALUES
+    return not words[::2].any() and int(np.count_nonzero(words[1::2])) >= MIN_TELLING_VALUES
 
 
 def _octaves(values: np.ndarray) -> float:
